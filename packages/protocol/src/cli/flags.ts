@@ -1,0 +1,57 @@
+import { parseArgs } from 'node:util';
+
+export interface Flag {
+  type: 'string' | 'boolean';
+  description: string;
+  /** What the help calls the value of a string flag. */
+  value?: string;
+  short?: string;
+  multiple?: boolean;
+}
+
+export type Flags = Record<string, Flag>;
+
+export type FlagValues<Declared extends Flags> = {
+  [Name in keyof Declared]?: Declared[Name] extends { type: 'boolean' }
+    ? boolean
+    : Declared[Name] extends { multiple: true }
+      ? string[]
+      : string;
+};
+
+export interface CommandLine<Declared extends Flags> {
+  flags: FlagValues<Declared>;
+  operands: string[];
+}
+
+/** A mistake on the command line. Its message is printed, and the exit status is 2. */
+export class UsageError extends Error {}
+
+export function parseCommandLine<Declared extends Flags>(
+  options: Declared,
+  allowPositionals: boolean,
+): CommandLine<Declared> {
+  try {
+    const { values, positionals } = parseArgs({ options: options as Flags, allowPositionals });
+    return { flags: values as FlagValues<Declared>, operands: positionals };
+  } catch (error) {
+    throw new UsageError((error as Error).message.replace(/ To specify a positional.*/s, ''));
+  }
+}
+
+export function describeFlags(flags: Flags): string {
+  const rows = Object.entries(flags).map(([name, { short, value, description }]) => ({
+    usage: `${short ? `-${short},` : '   '} --${name}${value ? ` <${value}>` : ''}`,
+    description,
+  }));
+  const width = Math.max(...rows.map(({ usage }) => usage.length));
+  return rows
+    .map(({ usage, description }) => `  ${usage.padEnd(width)}  ${description}`)
+    .join('\n');
+}
+
+export function wholeNumber(flag: string, text: string, min: number, max: number): number {
+  const value = /^\d+$/.test(text) ? Number(text) : Number.NaN;
+  if (value >= min && value <= max) return value;
+  throw new UsageError(`--${flag} takes a whole number from ${min} to ${max}, not "${text}".`);
+}

@@ -1,0 +1,18 @@
+export { ErrorCode, ProtocolError } from './jsonrpc/errors.ts';
+export type { ContentBlock, LogLevel, Resource, Root, ToolAnnotations } from './schema/index.ts';
+export type { Context } from './server/context.ts';
+export {
+  type Definers,
+  definePrompt,
+  defineResource,
+  defineResourceTemplate,
+  defineTool,
+  withContext,
+} from './server/definitions/define.ts';
+export type { PromptContent, PromptDefinition } from './server/definitions/prompt.ts';
+export type { ResourceContent, ResourceDefinition } from './server/definitions/resource.ts';
+export type { ToolContent, ToolDefinition } from './server/definitions/tool.ts';
+export { AskError, ToolError } from './server/errors.ts';
+export type { Ask } from './server/questions.ts';
+export { createServer, type Server, type ServerOptions } from './server/server.ts';
+export { serveStdio } from './stdio/serve.ts';

@@ -1,0 +1,45 @@
+import { ErrorCode, mask, ProtocolError } from './errors.ts';
+import { BadMessage, errorResponse, type Message, type Response } from './messages.ts';
+import { Outline } from './outline.ts';
+
+export const MAX_MESSAGE_BYTES: number = 16 * 1024 * 1024;
+export const MAX_NESTING = 128;
+
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+
+/** The JSON value in `bytes`, or a `BadMessage`. A leading byte order mark is dropped. */
+export function decode(bytes: Uint8Array): unknown {
+  if (bytes.length > 2 * MAX_NESTING) {
+    const outline = new Outline().add(bytes);
+    if (outline.deepest > MAX_NESTING)
+      return overLimit(outline, `${MAX_NESTING} levels of nesting`);
+  }
+  try {
+    return JSON.parse(utf8.decode(bytes));
+  } catch (error) {
+    const cause = error instanceof SyntaxError ? 'JSON' : 'UTF-8';
+    return new BadMessage(ErrorCode.parseError, `Parse error: the message is not valid ${cause}.`);
+  }
+}
+
+/** What stands in for a message past a limit: a response fails its request, the rest are refused. */
+export function overLimit(outline: Outline, limit: string): BadMessage | Response {
+  const members = outline.members();
+  const reason = `The message is over the limit of ${limit}.`;
+  const refusal = new BadMessage(ErrorCode.invalidRequest, reason, members.id);
+  const isResponse = 'result' in members || 'error' in members;
+  return isResponse ? errorResponse(refusal.id, refusal) : refusal;
+}
+
+/** A reply that cannot be serialised becomes an error reply. Any other such message throws. */
+export function encode(message: Message | Response[]): string {
+  if (Array.isArray(message)) return `[${message.map(encode).join(',')}]`;
+  try {
+    return JSON.stringify(message);
+  } catch (error) {
+    if ('method' in message) throw error;
+    const { code } = mask(error);
+    const failure = new ProtocolError(code, 'The result cannot be serialised as JSON.');
+    return JSON.stringify(errorResponse(message.id, failure));
+  }
+}

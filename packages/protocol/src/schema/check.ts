@@ -1,0 +1,22 @@
+import * as z from 'zod';
+
+const MAX_ISSUES_SHOWN = 5;
+
+export function describeIssues({ issues }: z.ZodError): string {
+  const shown = issues.slice(0, MAX_ISSUES_SHOWN).map(({ path, message }) => {
+    return path.length > 0 ? `${z.core.toDotPath(path)}: ${message}` : message;
+  });
+  const hidden = issues.length - shown.length;
+  return shown.join('; ') + (hidden > 0 ? `; and ${hidden} more` : '');
+}
+
+/** Returns `value` itself, not a parsed copy, so that members we do not know pass through. */
+export function check<Value>(
+  schema: z.ZodType<Value>,
+  value: unknown,
+  fail: (issues: string) => Error,
+): Value {
+  const { error } = schema.safeParse(value);
+  if (error) throw fail(describeIssues(error));
+  return value as Value;
+}

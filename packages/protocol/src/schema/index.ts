@@ -1,0 +1,14 @@
+export * from './check.ts';
+export { Annotations, EmptyResult, Icon } from './common.ts';
+export * from './completion.ts';
+export * from './content.ts';
+export * from './elicitation.ts';
+export * from './lifecycle.ts';
+export * from './methods.ts';
+export * from './notifications.ts';
+export * from './prompts.ts';
+export * from './questions.ts';
+export * from './resources.ts';
+export * from './revisions.ts';
+export * from './sampling.ts';
+export * from './tools.ts';

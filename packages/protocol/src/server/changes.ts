@@ -1,0 +1,52 @@
+import { ErrorCode, ProtocolError } from '../jsonrpc/errors.ts';
+import { type JsonObject, type Notification, notification } from '../jsonrpc/messages.ts';
+
+export const LISTS = ['tools', 'prompts', 'resources'] as const;
+export const MAX_SUBSCRIPTIONS = 50_000;
+export const MAX_WATCHED_URIS = 1000;
+
+export type Change = { list: (typeof LISTS)[number] } | { uri: string };
+type Listener = (change: Change) => void;
+
+/** Carries changes from authors to the subscribers of both eras. */
+export class ChangeBus {
+  readonly #listeners = new Map<string, Set<Listener>>();
+  #count = 0;
+
+  publish(change: Change): void {
+    for (const listener of this.#listeners.get(topicOf(change)) ?? []) listener(change);
+  }
+
+  /** Calls `listener` on each such change until `signal` aborts. */
+  subscribe(change: Change, listener: Listener, signal: AbortSignal): void {
+    if (signal.aborted) return;
+    if (this.#count >= MAX_SUBSCRIPTIONS) {
+      const reason = `The server is at its limit of ${MAX_SUBSCRIPTIONS} subscriptions.`;
+      throw new ProtocolError(ErrorCode.busy, reason);
+    }
+    const topic = topicOf(change);
+    const listeners = this.#listeners.get(topic) ?? new Set();
+    this.#listeners.set(topic, listeners.add(listener));
+    this.#count++;
+    signal.addEventListener('abort', () => {
+      this.#count--;
+      listeners.delete(listener);
+      if (listeners.size === 0) this.#listeners.delete(topic);
+    });
+  }
+}
+
+function topicOf(change: Change): string {
+  return 'list' in change ? change.list : `uri ${change.uri}`;
+}
+
+export function announce(change: Change, params?: JsonObject): Notification {
+  return 'list' in change
+    ? notification(`notifications/${change.list}/list_changed`, params)
+    : notification('notifications/resources/updated', { ...params, uri: change.uri });
+}
+
+export function tooManyUris(): ProtocolError {
+  const reason = `A client may subscribe to at most ${MAX_WATCHED_URIS} resources at once.`;
+  return new ProtocolError(ErrorCode.invalidParams, reason);
+}

@@ -1,0 +1,140 @@
+import { methodNotFound, quote } from '../jsonrpc/errors.ts';
+import type { JsonObject, Request } from '../jsonrpc/messages.ts';
+import { check } from '../schema/check.ts';
+import { MAX_COMPLETIONS } from '../schema/completion.ts';
+import {
+  type CoreMethod,
+  type MethodInfo,
+  methodInfo,
+  type Params,
+  type Result,
+} from '../schema/methods.ts';
+import type { Era } from '../schema/revisions.ts';
+import type { Located, Subscription } from './definitions/resource.ts';
+import { failedCall, invalidParams, ResourceNotFound, ToolError } from './errors.ts';
+import { pageOf } from './paging.ts';
+import { perform, type Round } from './perform.ts';
+import type { Server } from './server.ts';
+
+type Handlers = {
+  [M in CoreMethod]: <Shared>(params: Params<M>, round: Round<Shared>) => Promise<Result<M>>;
+};
+
+const handlers: Handlers = {
+  async 'tools/list'({ cursor }, { server }): Promise<Result<'tools/list'>> {
+    const listed = [...server.tools.values()].filter((tool) => !tool.unlisted);
+    const { items, nextCursor } = pageOf(listed, cursor, server.options.pageSize);
+    return { tools: items.map((tool) => tool.listing), nextCursor };
+  },
+
+  async 'tools/call'({ name, arguments: given = {} }, round): Promise<Result<'tools/call'>> {
+    const tool = round.server.tools.get(name);
+    if (!tool) throw invalidParams(`Unknown tool: ${quote(name)}`);
+    try {
+      return await perform(round, tool.start(given));
+    } catch (error) {
+      if (error instanceof ToolError) return failedCall(error.message);
+      throw error;
+    }
+  },
+
+  async 'prompts/list'({ cursor }, { server }): Promise<Result<'prompts/list'>> {
+    const { items, nextCursor } = pageOf(
+      [...server.prompts.values()],
+      cursor,
+      server.options.pageSize,
+    );
+    return { prompts: items.map((prompt) => prompt.listing), nextCursor };
+  },
+
+  async 'prompts/get'({ name, arguments: given = {} }, round): Promise<Result<'prompts/get'>> {
+    const prompt = round.server.prompts.get(name);
+    if (!prompt) throw invalidParams(`Unknown prompt: ${quote(name)}`);
+    return perform(round, prompt.start(given));
+  },
+
+  async 'resources/list'({ cursor }, { server }): Promise<Result<'resources/list'>> {
+    const lists = await Promise.all([...server.resources.values()].map(({ list }) => list()));
+    const { items, nextCursor } = pageOf(lists.flat(), cursor, server.options.pageSize);
+    return { resources: items, nextCursor };
+  },
+
+  async 'resources/templates/list'(
+    { cursor },
+    { server },
+  ): Promise<Result<'resources/templates/list'>> {
+    const templates = [...server.resources.values()].flatMap(({ template }) => template ?? []);
+    const { items, nextCursor } = pageOf(templates, cursor, server.options.pageSize);
+    return { resourceTemplates: items, nextCursor };
+  },
+
+  async 'resources/read'({ uri }, round): Promise<Result<'resources/read'>> {
+    return perform(round, locate(round.server, uri).read);
+  },
+
+  async 'completion/complete'(
+    { ref, argument: { name, value }, context },
+    round,
+  ): Promise<Result<'completion/complete'>> {
+    const { prompts, resources } = round.server;
+    const [key, catalog] = ref.type === 'ref/prompt' ? [ref.name, prompts] : [ref.uri, resources];
+    const target = catalog.get(key);
+    if (!target) throw invalidParams(`Unknown prompt or resource template: ${quote(key)}`);
+    if (!target.argumentNames.includes(name)) {
+      throw invalidParams(`${quote(key)} has no argument ${quote(name)}.`);
+    }
+    const others = { arguments: context?.arguments ?? {} };
+    const all = await perform(round, {
+      run: async (_, given) => target.completers[name]?.(value, Object.assign(given, others)) ?? [],
+    });
+    const values = all.slice(0, MAX_COMPLETIONS);
+    return { completion: { values, total: all.length, hasMore: all.length > values.length } };
+  },
+};
+
+/** The entry for a method that this server offers in this era. */
+export function findMethod<Shared>(server: Server<Shared>, method: string, era: Era): MethodInfo {
+  const info = methodInfo(method, era);
+  if (!info || (info.capability && !server.capabilities[info.capability])) {
+    throw methodNotFound(method);
+  }
+  return info;
+}
+
+export function checkParams({ params = {} }: Request, info: MethodInfo): JsonObject {
+  check(info.params, params, (issues) => invalidParams(`Invalid params. ${issues}`));
+  return params;
+}
+
+/** Serves a method that both eras have, given its checked params. */
+export function dispatch<Shared>(
+  method: CoreMethod,
+  params: JsonObject,
+  round: Round<Shared>,
+): Promise<JsonObject> {
+  return handlers[method](params as never, round);
+}
+
+/** Reports a resource's changes, whether an author publishes them or its `watch` sees them. */
+export async function watchResource<Shared>(
+  uri: string,
+  round: Round<Shared>,
+  { ended, changed }: Subscription,
+): Promise<void> {
+  const { watch } = locate(round.server, uri);
+  await perform(round, {
+    run: async (_, context) => {
+      if (!ended.aborted) await watch(Object.assign(context, { ended, changed }));
+    },
+  });
+  round.server.changes.subscribe({ uri }, changed, ended);
+}
+
+function locate<Shared>({ resources }: Server<Shared>, uri: string): Located<Shared> {
+  const exact = resources.get(uri);
+  for (const resource of exact ? [exact] : resources.values()) {
+    const found = resource.locate(uri);
+    if (found) return found;
+  }
+  throw new ResourceNotFound(uri);
+}

@@ -1,0 +1,65 @@
+import type * as z from 'zod';
+import type { JsonObject } from '../../jsonrpc/messages.ts';
+import { check } from '../../schema/check.ts';
+import { ContentBlock } from '../../schema/content.ts';
+import type { CallToolResult, Tool, ToolAnnotations } from '../../schema/tools.ts';
+import { argumentReader } from '../arguments.ts';
+import type { Context } from '../context.ts';
+import { toJsonSchema } from '../json-schema.ts';
+import { type Described, type Job, type Steps, toJob } from './handler.ts';
+
+export type ToolContent = string | ContentBlock | (string | ContentBlock)[];
+type Returned<Output> = Output extends z.ZodType ? z.input<Output> : ToolContent;
+
+export interface ToolOptions<Input extends z.ZodObject, Output, Prepared, Shared>
+  extends Described,
+    Steps<z.output<Input>, Prepared, Returned<NoInfer<Output>>, Context & Shared> {
+  description: string;
+  input?: Input;
+  /** With this, `run` returns such a value, which is sent as structured content and as JSON text. */
+  output?: Output;
+  annotations?: ToolAnnotations;
+}
+
+export interface ToolDefinition<Shared = unknown> {
+  kind: 'tools';
+  listing: Tool;
+  /** Callable, but left out of the list: for a name that old callers still use. */
+  unlisted?: boolean;
+  start: (given: JsonObject) => Job<CallToolResult, Shared>;
+}
+
+export function toolDefinition<
+  Input extends z.ZodObject,
+  Output extends z.ZodType | undefined,
+  Prepared,
+  Shared,
+>(options: ToolOptions<Input, Output, Prepared, Shared>): ToolDefinition<Shared> {
+  const { name, title, description, icons, annotations, output } = options;
+  if (!/^[\w.-]{1,128}$/.test(name)) {
+    throw new TypeError(`The tool name "${name}" must be 1 to 128 of A-Z a-z 0-9 _ - and .`);
+  }
+  const input = argumentReader(options.input);
+  const inputSchema = { ...input.jsonSchema, type: 'object' } as const;
+  const outputSchema = output && toJsonSchema(output, 'output');
+  const toResult = (value: unknown): CallToolResult =>
+    output ? structuredResult(output.parse(value)) : { content: toContent(value, name) };
+  return {
+    kind: 'tools',
+    listing: { name, title, description, icons, inputSchema, outputSchema, annotations },
+    start: (given): Job<CallToolResult, Shared> => toJob(options, input.read(given), toResult),
+  };
+}
+
+function structuredResult(value: unknown): CallToolResult {
+  return { content: [{ type: 'text', text: JSON.stringify(value) }], structuredContent: value };
+}
+
+export function toContent(value: unknown, author: string): ContentBlock[] {
+  return (Array.isArray(value) ? value : [value]).map((block): ContentBlock => {
+    if (typeof block === 'string') return { type: 'text', text: block };
+    return check(ContentBlock, block, (issues) => {
+      return new TypeError(`${author} returned neither text nor a content block: ${issues}`);
+    });
+  });
+}

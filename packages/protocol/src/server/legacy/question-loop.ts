@@ -1,0 +1,105 @@
+import { ErrorCode } from '../../jsonrpc/errors.ts';
+import type { JsonObject, Send } from '../../jsonrpc/messages.ts';
+import { PendingRequests } from '../../jsonrpc/pending.ts';
+import { describeIssues } from '../../schema/check.ts';
+import type { ClientCapabilities } from '../../schema/lifecycle.ts';
+import { ListRootsResult, type Question } from '../../schema/questions.ts';
+import type { Revision } from '../../schema/revisions.ts';
+import { AskError } from '../errors.ts';
+import type { Exchange } from '../exchange.ts';
+import { badAnswer, type Respondent, Unanswered } from '../questions.ts';
+import { downgradeQuestion, usableCapabilities } from './downgrade.ts';
+
+const MAX_ROUNDS = 32;
+/** A person may be behind any question but the one for roots. */
+const ANSWER_TIMEOUT_MS = 15 * 60_000;
+const ROOTS_TIMEOUT_MS = 10_000;
+
+type Answer = JsonObject | AskError;
+
+/** Puts the core's questions to a handshake client as requests, and enters the core again. */
+export class QuestionLoop {
+  readonly pending: PendingRequests = new PendingRequests();
+  readonly #revision: Revision;
+  readonly #capabilities: ClientCapabilities;
+  #roots: { asked: Promise<Answer>; answer?: JsonObject } | undefined;
+
+  constructor(revision: Revision, declared: ClientCapabilities) {
+    this.#revision = revision;
+    this.#capabilities = usableCapabilities(declared, revision);
+  }
+
+  async run<Result>(
+    exchange: Exchange,
+    attempt: (respondent: Respondent) => Promise<Result>,
+  ): Promise<Result> {
+    // Keyed by the whole question, so that a changed question is asked again.
+    const answers = new Map<string, Answer>();
+    const respondent: Respondent = {
+      capabilities: this.#capabilities,
+      answerTo: (key, question): unknown =>
+        (question.method === 'roots/list' ? this.#roots?.answer : undefined) ??
+        answers.get(JSON.stringify([key, question])),
+    };
+    const collect = async ([key, question]: [string, Question]): Promise<void> => {
+      const answer = await (question.method === 'roots/list'
+        ? this.#fetchRoots(question, exchange)
+        : this.#put(question, exchange, ANSWER_TIMEOUT_MS, exchange.signal));
+      if (answer) answers.set(JSON.stringify([key, question]), answer);
+    };
+
+    for (let round = 0; round <= MAX_ROUNDS; round++) {
+      try {
+        return await attempt(respondent);
+      } catch (error) {
+        if (!(error instanceof Unanswered) || exchange.aborted) throw error;
+        if (round < MAX_ROUNDS) await Promise.all([...error.questions].map(collect));
+      }
+    }
+    const reason = `The request was still asking after ${MAX_ROUNDS} rounds of questions.`;
+    throw new AskError(ErrorCode.internalError, reason);
+  }
+
+  forgetRoots(): void {
+    this.#roots = undefined;
+  }
+
+  /**
+   * Roots belong to the session: requests share one question, and each round sees the current
+   * answer. A failure is returned to the requests that waited for it, and is not kept.
+   */
+  async #fetchRoots(question: Question, exchange: Exchange): Promise<AskError | undefined> {
+    this.#roots ??= { asked: this.#put(question, exchange, ROOTS_TIMEOUT_MS).then(checkRoots) };
+    const roots = this.#roots;
+    const answer = await roots.asked;
+    if (answer instanceof AskError) {
+      if (this.#roots === roots) this.forgetRoots();
+      return answer;
+    }
+    roots.answer = answer;
+    return undefined;
+  }
+
+  async #put(
+    question: Question,
+    { line }: { line: Send },
+    timeoutMs: number,
+    signal?: AbortSignal,
+  ): Promise<Answer> {
+    try {
+      const params = downgradeQuestion(question, this.#revision);
+      return await this.pending.request(question.method, params, { send: line, timeoutMs, signal });
+    } catch (error) {
+      const cause = error instanceof Error ? error.message : String(error);
+      const reason = `The client did not answer ${question.method}: ${cause}`;
+      return new AskError(ErrorCode.internalError, reason);
+    }
+  }
+}
+
+/** Checked before they are kept, so that one bad answer does not spoil the session. */
+function checkRoots(answer: Answer): Answer {
+  if (answer instanceof AskError) return answer;
+  const { error } = ListRootsResult.safeParse(answer);
+  return error ? badAnswer('roots/list', describeIssues(error)) : answer;
+}

@@ -1,0 +1,62 @@
+import type { Send } from '../../jsonrpc/messages.ts';
+import { announce, LISTS, MAX_WATCHED_URIS, tooManyUris } from '../changes.ts';
+import { watchResource } from '../core.ts';
+import { Exchange } from '../exchange.ts';
+import type { Server } from '../server.ts';
+import type { QuestionLoop } from './question-loop.ts';
+
+/** What one handshake client hears of: every list change, and the resources it subscribed to. */
+export class Subscriptions<Shared> {
+  readonly #server: Server<Shared>;
+  readonly #questions: QuestionLoop;
+  readonly #send: Send;
+  readonly #open = new AbortController();
+  readonly #watched = new Map<string, { ending: AbortController; principal?: string }>();
+
+  constructor(server: Server<Shared>, questions: QuestionLoop, send: Send) {
+    this.#server = server;
+    this.#questions = questions;
+    this.#send = send;
+    for (const list of LISTS) {
+      if (!server.capabilities[list]) continue;
+      server.changes.subscribe({ list }, (change) => send(announce(change)), this.#open.signal);
+    }
+  }
+
+  async add(uri: string, exchange: Exchange): Promise<void> {
+    this.remove(uri);
+    if (this.#open.signal.aborted) return;
+    if (this.#watched.size >= MAX_WATCHED_URIS) throw tooManyUris();
+    const ending = new AbortController();
+    this.#watched.set(uri, { ending, principal: exchange.principal });
+    const changed = (): void => {
+      if (!ending.signal.aborted) this.#send(announce({ uri }));
+    };
+    try {
+      await this.#questions.run(exchange, (respondent) => {
+        const round = { server: this.#server, call: { exchange }, respondent };
+        return watchResource(uri, round, { ended: ending.signal, changed });
+      });
+    } catch (error) {
+      if (!ending.signal.aborted) this.remove(uri);
+      throw error;
+    }
+  }
+
+  remove(uri: string): void {
+    this.#watched.get(uri)?.ending.abort();
+    this.#watched.delete(uri);
+  }
+
+  /** Subscribes afresh, as after a change of roots. What the server now refuses is dropped. */
+  renew(): void {
+    for (const [uri, { principal }] of [...this.#watched]) {
+      this.add(uri, new Exchange(this.#send, principal)).catch(() => {});
+    }
+  }
+
+  close(): void {
+    this.#open.abort();
+    for (const uri of this.#watched.keys()) this.remove(uri);
+  }
+}

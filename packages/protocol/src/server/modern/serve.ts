@@ -1,0 +1,92 @@
+import type { JsonObject, Request } from '../../jsonrpc/messages.ts';
+import { MetaKey } from '../../schema/lifecycle.ts';
+import type { CoreMethod, MethodInfo, Params } from '../../schema/methods.ts';
+import { REVISIONS } from '../../schema/revisions.ts';
+import { checkParams, dispatch, findMethod } from '../core.ts';
+import type { Exchange } from '../exchange.ts';
+import type { Round } from '../perform.ts';
+import { Unanswered } from '../questions.ts';
+import type { Server } from '../server.ts';
+import { checkVersion, readEnvelope } from './envelope.ts';
+import { listen } from './listen.ts';
+import type { RequestState } from './request-state.ts';
+
+/** Serves a request of the stateless era. Nothing is kept from one request to the next. */
+export async function serveModern<Shared>(
+  server: Server<Shared>,
+  request: Request,
+  exchange: Exchange,
+): Promise<JsonObject> {
+  checkVersion(request);
+  const info = findMethod(server, request.method, 'modern');
+  const envelope = readEnvelope(request);
+  const params = checkParams(request, info);
+  const { _meta, requestState, inputResponses } = params as Params<'tools/call'>;
+  const resumed = info.asks && (requestState !== undefined || inputResponses !== undefined);
+  const state = resumed ? await openState(server, request, exchange) : undefined;
+  const round: Round<Shared> = {
+    server,
+    call: { exchange, progressToken: _meta?.progressToken, logLevel: envelope[MetaKey.logLevel] },
+    respondent: {
+      capabilities: envelope[MetaKey.clientCapabilities],
+      answerTo: (key, question): unknown => state?.answerTo(key, question),
+    },
+  };
+
+  try {
+    const result = await route(request, params, round);
+    if (info.cached) result.ttlMs = resumed ? 0 : (result.ttlMs ?? 0);
+    return complete(result, info, server);
+  } catch (error) {
+    if (!(error instanceof Unanswered)) throw error;
+    // Only a completion gets here without the right to ask. It offers nothing.
+    if (!info.asks) return complete({ completion: { values: [] } }, info, server);
+    return {
+      resultType: 'input_required',
+      inputRequests: Object.fromEntries(error.questions),
+      requestState: (state ?? (await openState(server, request, exchange))).seal(error),
+      _meta: { [MetaKey.serverInfo]: server.info },
+    };
+  }
+}
+
+function route<Shared>(
+  { id, method }: Request,
+  params: JsonObject,
+  round: Round<Shared>,
+): JsonObject | Promise<JsonObject> {
+  if (method === 'server/discover') {
+    const { capabilities, options } = round.server;
+    return { supportedVersions: REVISIONS, capabilities, instructions: options.instructions };
+  }
+  if (method === 'subscriptions/listen') {
+    return listen(id, (params as Params<typeof method>).notifications, round);
+  }
+  return dispatch(method as CoreMethod, params, round);
+}
+
+function complete<Shared>(
+  result: JsonObject,
+  info: MethodInfo,
+  server: Server<Shared>,
+): JsonObject {
+  result.resultType = 'complete';
+  result._meta = { ...(result._meta as JsonObject), [MetaKey.serverInfo]: server.info };
+  // We cannot know that a result holds nothing private, so no shared cache may keep it.
+  if (info.cached) result.cacheScope = 'private';
+  return result;
+}
+
+async function openState<Shared>(
+  server: Server<Shared>,
+  { method, params }: Request,
+  { principal }: Exchange,
+): Promise<RequestState> {
+  // Loaded late: a server that never asks starts without node:crypto.
+  const { RequestState } = await import('./request-state.ts');
+  const { name, uri, arguments: given = {} } = params as JsonObject;
+  const { requestState, inputResponses } = params as Params<'tools/call'>;
+  const subject = [server.info.name, principal, method, name, uri, given];
+  const { stateKey } = server.options;
+  return new RequestState({ subject, stateKey, requestState, inputResponses });
+}

@@ -1,0 +1,79 @@
+import type { Implementation, ServerCapabilities } from '../schema/lifecycle.ts';
+import { ChangeBus } from './changes.ts';
+import type { Context } from './context.ts';
+import type { Definition } from './definitions/define.ts';
+import type { Asking, Awaitable } from './definitions/handler.ts';
+import type { PromptDefinition } from './definitions/prompt.ts';
+import type { ResourceDefinition } from './definitions/resource.ts';
+import type { ToolDefinition } from './definitions/tool.ts';
+
+export interface ServerOptions<Shared = unknown> extends Implementation {
+  /** Advice for the model on how to use this server. */
+  instructions?: string;
+  /** Giving a list, even an empty one, declares that capability. */
+  tools?: ToolDefinition<NoInfer<Shared>>[];
+  prompts?: PromptDefinition<NoInfer<Shared>>[];
+  resources?: ResourceDefinition<NoInfer<Shared>>[];
+  /** Runs before every handler and may ask. What it returns joins the handler's context. */
+  prepare?: (context: Context & Asking) => Awaitable<Shared>;
+  /** Gives the errors of your own domain the words of a `ToolError`. All others are masked. */
+  explainError?: (error: unknown) => string | undefined;
+  /** Called once, when the transport has stopped and the last handler has ended. */
+  close?: () => Awaitable<void>;
+  /** Items in one page of a list. The default is 1,000. */
+  pageSize?: number;
+  /** Signs the answers that travel between rounds. The default is random for each process. */
+  stateKey?: string;
+}
+
+/** A server's definitions. It holds nothing about any client, so all transports can share one. */
+export class Server<Shared = unknown> {
+  readonly info: Implementation;
+  readonly options: ServerOptions<Shared>;
+  readonly capabilities: ServerCapabilities;
+  readonly changes: ChangeBus = new ChangeBus();
+  readonly tools: Map<string, ToolDefinition<Shared>> = new Map();
+  readonly prompts: Map<string, PromptDefinition<Shared>> = new Map();
+  readonly resources: Map<string, ResourceDefinition<Shared>> = new Map();
+
+  constructor(options: ServerOptions<Shared>) {
+    const { name, title, version, description, icons, websiteUrl } = options;
+    const { tools, prompts, resources } = options;
+    this.options = options;
+    this.info = { name, title, version, description, icons, websiteUrl };
+    this.capabilities = {
+      logging: {},
+      ...(tools && { tools: { listChanged: true } }),
+      ...(prompts && { prompts: { listChanged: true } }),
+      ...(resources && { resources: { listChanged: true, subscribe: true } }),
+      ...((prompts || resources) && { completions: {} }),
+    };
+    for (const definition of [tools ?? [], prompts ?? [], resources ?? []].flat()) {
+      this.add(definition);
+    }
+  }
+
+  /** Adds a tool, prompt or resource, and tells the clients that listen. */
+  add(definition: Definition<Shared>): void {
+    const { kind } = definition;
+    const key = keyOf(definition);
+    const catalog: Map<string, Definition<Shared>> = this[kind];
+    if (!this.capabilities[kind]) throw new TypeError(`Pass "${kind}: []" to createServer first.`);
+    if (catalog.has(key)) throw new TypeError(`Two ${kind} are named "${key}".`);
+    catalog.set(key, definition);
+    this.changes.publish({ list: kind });
+  }
+
+  remove(definition: Definition<Shared>): void {
+    const { kind } = definition;
+    if (this[kind].delete(keyOf(definition))) this.changes.publish({ list: kind });
+  }
+}
+
+function keyOf<Shared>(definition: Definition<Shared>): string {
+  return definition.kind === 'resources' ? definition.address : definition.listing.name;
+}
+
+export function createServer<Shared = unknown>(options: ServerOptions<Shared>): Server<Shared> {
+  return new Server(options);
+}

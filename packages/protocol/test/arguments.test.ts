@@ -1,0 +1,113 @@
+import { describe, expect, it } from 'vitest';
+import * as z from 'zod';
+import { call, connect, serverWith, textOf } from './support/connect.ts';
+
+const Tree = z.object({
+  size: z.number(),
+  get children() {
+    return z.array(Tree).optional();
+  },
+});
+
+const input = z.object({
+  count: z.int().optional(),
+  ratio: z.number().default(1),
+  dryRun: z.boolean().optional(),
+  text: z.string().optional(),
+  either: z.union([z.string(), z.number()]).optional(),
+  nullable: z.number().nullable().optional(),
+  edits: z.array(z.object({ line: z.int(), replaceAll: z.boolean().optional() })).optional(),
+  scores: z.record(z.string(), z.number()).optional(),
+  pair: z.tuple([z.string(), z.number()]).optional(),
+  shape: z
+    .discriminatedUnion('kind', [
+      z.object({ kind: z.literal('circle'), radius: z.number() }),
+      z.object({ kind: z.literal('square'), side: z.number() }),
+    ])
+    .optional(),
+  tree: Tree.optional(),
+  extra: z.looseObject({}).optional(),
+});
+
+async function tryArguments(given, schema = input) {
+  const client = await connect(serverWith({ input: schema, run: (read) => JSON.stringify(read) }));
+  const result = await call(client, 'it', given);
+  return result.isError ? textOf(result) : JSON.parse(textOf(result));
+}
+
+describe('arguments from models', () => {
+  it.each([
+    [
+      { count: '9', ratio: '-1.5e2', dryRun: 'true' },
+      { count: 9, ratio: -150, dryRun: true },
+    ],
+    [{ dryRun: 'false' }, { dryRun: false }],
+    [{ edits: '[{"line":"3"}]' }, { edits: [{ line: 3 }] }],
+    [{ edits: ['{"line":3,"replaceAll":null}'] }, { edits: [{ line: 3 }] }],
+    [
+      { scores: { a: '1' }, pair: ['1', '1'] },
+      { scores: { a: 1 }, pair: ['1', 1] },
+    ],
+    [{ shape: { kind: 'square', side: '2' } }, { shape: { kind: 'square', side: 2 } }],
+    [
+      { tree: { size: 1, children: [{ size: '2' }] } },
+      { tree: { size: 1, children: [{ size: 2 }] } },
+    ],
+    [
+      { text: '9', either: '9' },
+      { text: '9', either: '9' },
+    ],
+    [
+      { text: '[1]', extra: { any: '1' } },
+      { text: '[1]', extra: { any: '1' } },
+    ],
+    [{ count: null, ratio: null, text: null }, {}],
+    [{ nullable: null }, { nullable: null }],
+    [{ nullable: '4' }, { nullable: 4 }],
+  ])('%j is read as %j', async (given, read) => {
+    expect(await tryArguments(given)).toEqual({ ratio: 1, ...read });
+  });
+
+  it.each([
+    [{ dry_run: true }, 'Unknown argument "dry_run". Did you mean "dryRun"?'],
+    [{ dry_run: null }, 'Did you mean "dryRun"?'],
+    [
+      { edits: [{ line: 1, replace_all: true }] },
+      '"replace_all" in edits[0]. Did you mean "replaceAll"?',
+    ],
+    [{ shape: { kind: 'circle', side: 1 } }, 'Unknown argument "side" in shape'],
+    [JSON.parse('{"__proto__":{}}'), 'Unknown argument "__proto__"'],
+    [{ count: '' }, 'count: Invalid input'],
+    [{ count: '1.5' }, 'count: Invalid input'],
+    [{ count: '0x10' }, 'count: Invalid input'],
+    [{ ratio: '9007199254740993' }, 'ratio: Invalid input'],
+    [{ ratio: '1,5' }, 'ratio: Invalid input'],
+    [{ dryRun: 'no' }, 'dryRun: Invalid input'],
+    [{ dryRun: '0' }, 'dryRun: Invalid input'],
+    [{ edits: [{}] }, 'edits[0].line: required, but missing'],
+    [{ edits: [{ line: null }] }, 'edits[0].line: Invalid input'],
+  ])('%j is refused with the cause', async (given, cause) => {
+    expect(await tryArguments(given)).toContain(cause);
+  });
+
+  it('JSON text is held to the limit on nesting', async () => {
+    const tree = `${'{"size":1,"children":['.repeat(20_000)}${']}'.repeat(20_000)}`;
+    expect(await tryArguments({ tree })).toContain('tree: Invalid input');
+  });
+
+  it('a tool without arguments takes none', async () => {
+    expect(await tryArguments({ a: 1 }, z.object({}))).toBe(
+      'Unknown argument "a". None is expected.',
+    );
+  });
+
+  it('the listed schema names no dialect and no meaningless bounds', async () => {
+    const client = await connect(serverWith({ input: z.object({ n: z.int() }), run: () => '' }));
+    expect((await client.request('tools/list')).tools[0].inputSchema).toEqual({
+      type: 'object',
+      properties: { n: { type: 'integer' } },
+      required: ['n'],
+      additionalProperties: false,
+    });
+  });
+});

@@ -1,0 +1,34 @@
+import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { createServer, defineTool } from '@tenon-mcp/protocol';
+import { runServer } from '@tenon-mcp/protocol/cli';
+
+const tool = (name, run) => defineTool({ name, description: name, run });
+
+runServer({
+  name: 'process-server',
+  version: '4.5.6',
+  description: 'A server for the tests of a real process.',
+  flags: { mark: { type: 'string', value: 'file', description: 'Where to leave a mark' } },
+  create: ({ flags }) =>
+    createServer({
+      name: 'process-server',
+      version: '4.5.6',
+      tools: [
+        tool('chatter', () => {
+          console.log('a banner');
+          process.stdout.write('more noise');
+          return 'said';
+        }),
+        tool('slow', () => sleep(200, 'finished')),
+        tool('endless', () => new Promise(() => setInterval(() => {}, 1000))),
+        tool('careful', async (_, { signal }) => {
+          await once(signal, 'abort');
+          await sleep(100);
+          writeFileSync(flags.mark, 'tidied');
+          return '';
+        }),
+      ],
+    }),
+});
