@@ -1,0 +1,60 @@
+import { FileError } from '../sandbox/errors.ts';
+
+/** A way of storing text. A byte order mark selects one; without a mark, a file is UTF-8. */
+export class Encoding {
+  readonly name: 'utf-8' | 'utf-16le' | 'utf-16be';
+  readonly mark: Buffer;
+  readonly newline: Buffer;
+
+  constructor(name: Encoding['name'], marked: boolean) {
+    this.name = name;
+    this.mark = this.encode(marked ? '\ufeff' : '');
+    this.newline = this.encode('\n');
+  }
+
+  encode(text: string): Buffer {
+    if (!text.isWellFormed()) {
+      throw new FileError('The text holds half of a surrogate pair, which no file can store.');
+    }
+    const bytes = Buffer.from(text, this.name === 'utf-8' ? 'utf8' : 'utf16le');
+    return this.name === 'utf-16be' ? bytes.swap16() : bytes;
+  }
+
+  /** With `partial`, a character that the end of `bytes` cuts in two is left out. */
+  decode(bytes: Uint8Array, path: string, partial = false): string {
+    const text = this.tryDecode(bytes, partial);
+    if (text !== undefined) return text;
+    throw new FileError(
+      bytes.includes(0)
+        ? `${path} is binary, not text (or is UTF-16 without a byte order mark). Use read_media_file.`
+        : `${path} is not valid ${this.name.toUpperCase()}. If it is text in an older encoding ` +
+            'such as Latin-1, convert it to UTF-8; read_media_file gives its bytes.',
+    );
+  }
+
+  tryDecode(bytes: Uint8Array, partial = false): string | undefined {
+    try {
+      const decoder = new TextDecoder(this.name, { fatal: true, ignoreBOM: true });
+      const text = decoder.decode(bytes, { stream: partial });
+      return text.includes('\0') ? undefined : text;
+    } catch {
+      return undefined;
+    }
+  }
+
+  /** The position after each line break. `bytes` must begin on a character. */
+  *lineEnds(bytes: Buffer): Generator<number> {
+    const unit = this.newline.length;
+    const needle = unit === 1 ? 0x0a : this.newline;
+    for (let at = bytes.indexOf(needle); at >= 0; at = bytes.indexOf(needle, at + 1)) {
+      if (at % unit === 0) yield at + unit;
+    }
+  }
+}
+
+export const utf8: Encoding = new Encoding('utf-8', false);
+const MARKED = (['utf-8', 'utf-16le', 'utf-16be'] as const).map((name) => new Encoding(name, true));
+
+export function encodingOf(start: Buffer): Encoding {
+  return MARKED.find(({ mark }) => mark.equals(start.subarray(0, mark.length))) ?? utf8;
+}

@@ -1,0 +1,14 @@
+import type { Dirent } from 'node:fs';
+import { shown } from '../reply.ts';
+import { childOf, type RealPath, type Sandbox } from '../sandbox/sandbox.ts';
+import { entriesOf } from './open.ts';
+
+export async function visibleEntries(sandbox: Sandbox, folder: RealPath): Promise<Dirent[]> {
+  const entries = await entriesOf(sandbox, folder);
+  return entries.filter(({ name }) => !sandbox.isDenied(childOf(folder, name)));
+}
+
+export function labelled(entry: Dirent, width = 0): string {
+  const kind = entry.isDirectory() ? '[DIR]' : entry.isSymbolicLink() ? '[LINK]' : '[FILE]';
+  return `${kind} ${shown(entry.name).padEnd(width)}`;
+}

@@ -1,0 +1,119 @@
+import { clip } from '../reply.ts';
+
+const MAX_LINES_SHOWN = 20;
+const MAX_LINE_CHARS = 300;
+/** Enough to show that a text is ambiguous, and where. */
+const MAX_OVERLAPPING = 21;
+
+/** A stretch of a text with LF for its line breaks, and what is to stand there. */
+export interface Replacement {
+  start: number;
+  end: number;
+  text: string;
+}
+
+/** Unless all are wanted, overlapping ones count: `aa` is ambiguous in `aaa`. */
+export function occurrences(text: string, wanted: string, all = false): number[] {
+  const found: number[] = [];
+  const step = all ? wanted.length : 1;
+  for (let at = text.indexOf(wanted); at >= 0; at = text.indexOf(wanted, at + step)) {
+    if (found.push(at) === MAX_OVERLAPPING && !all) break;
+  }
+  return found;
+}
+
+/** `positions` must ascend. */
+export function lineNumbersAt(text: string, positions: number[]): number[] {
+  let line = 1;
+  let lineBreak = text.indexOf('\n');
+  return positions.map((position) => {
+    for (; lineBreak >= 0 && lineBreak < position; line++)
+      lineBreak = text.indexOf('\n', lineBreak + 1);
+    return line;
+  });
+}
+
+/**
+ * Finds whole lines that equal `oldText` once every line is shifted by the same indentation, and
+ * shifts `newText` alike. Any looser match would be a guess at the structure of the code.
+ */
+export function findReindented(text: string, oldText: string, newText: string): Replacement[] {
+  const oldLines = oldText.split('\n');
+  const anchorIndex = oldLines.findIndex((line) => line.trim() !== '');
+  const anchor = oldLines[anchorIndex];
+  if (anchor === undefined) return [];
+  const indentations = new Set<string>();
+  for (const line of text.split('\n')) {
+    if (line.trimStart() === anchor.trimStart()) indentations.add(indentationOf(line));
+  }
+  const padded = `\n${text}\n`;
+  return [...indentations]
+    .flatMap((actual) => {
+      const [wanted, replacement] = [oldText, newText].map((one) =>
+        shift(one, indentationOf(anchor), actual),
+      );
+      if (wanted === undefined || replacement === undefined) return [];
+      const starts = occurrences(text, wanted, true).filter(
+        (at) => wanted[0] === '\n' || padded[at] === '\n',
+      );
+      return starts.map((start) => ({ start, end: start + wanted.length, text: replacement }));
+    })
+    .sort((a, b) => a.start - b.start);
+}
+
+function indentationOf(line: string): string {
+  return line.slice(0, line.length - line.trimStart().length);
+}
+
+/** Nothing where the shift is not plainly more or less of the same kind of white space. */
+function shift(text: string, from: string, to: string): string | undefined {
+  const lines = text.split('\n');
+  const filled = lines.filter((line) => line.trim() !== '');
+  const kinds = new Set([from, to, ...filled.map(indentationOf)].join(''));
+  const removed = Math.max(from.length - to.length, 0);
+  if (kinds.size > 1 || filled.some((line) => indentationOf(line).length < removed))
+    return undefined;
+  const added = to.slice(from.length);
+  return lines.map((line) => (line.trim() === '' ? line : added + line.slice(removed))).join('\n');
+}
+
+/** Shows the run of lines that shares most three-letter pieces with `wanted`. Takes linear time. */
+export function nearestLines(text: string, wanted: string): string {
+  const wantedLines = wanted.trim().split('\n');
+  const known = new Set<number>();
+  for (const line of wantedLines) forEachPiece(line, (piece) => known.add(piece));
+  const lines = text.split('\n');
+  const scores = lines.map((line) => {
+    let [hits, misses] = [0, 0];
+    forEachPiece(line, (piece) => (known.has(piece) ? hits++ : misses++));
+    return hits === 0 ? 0 : (hits * hits) / (hits + misses);
+  });
+  let best = { end: 0, score: 0 };
+  let score = 0;
+  for (const [index, added] of scores.entries()) {
+    score += added - (scores[index - wantedLines.length] ?? 0);
+    if (score > best.score + 1e-6) best = { end: index + 1, score };
+  }
+  if (best.score === 0) return 'Nothing like it is in the file.';
+
+  const start = Math.max(best.end - wantedLines.length, 0);
+  const run = lines.slice(start, best.end);
+  // In a long run, begin just above the first line that differs.
+  const differing = run.findIndex((line, index) => line !== wantedLines[index] && index > 0);
+  const skipped = run.length > MAX_LINES_SHOWN ? Math.max(differing - 2, 0) : 0;
+  const shown = run
+    .slice(skipped, skipped + MAX_LINES_SHOWN)
+    .map((line) => clip(line, MAX_LINE_CHARS));
+  const accents =
+    run.join('\n').normalize().includes(wanted.trim().normalize()) && !text.includes(wanted.trim());
+  const hint = accents ? ' (its accents are composed differently: copy it exactly)' : '';
+  return `The nearest match is at line ${start + skipped + 1}${hint}:\n${shown.join('\n')}`;
+}
+
+function forEachPiece(line: string, visit: (piece: number) => void): void {
+  const trimmed = line.trim();
+  for (let at = 0, piece = 0; at < trimmed.length; at++) {
+    piece = ((piece << 10) ^ trimmed.charCodeAt(at)) & 0x3fffffff;
+    if (at >= 2) visit(piece);
+  }
+}

@@ -1,0 +1,129 @@
+import {
+  closeSync,
+  constants,
+  type Dirent,
+  fstatSync,
+  lstatSync,
+  openSync,
+  read,
+  readSync,
+  type Stats,
+} from 'node:fs';
+import { readdir } from 'node:fs/promises';
+import { promisify } from 'node:util';
+import { formatSize } from '../reply.ts';
+import { FileError, hasCode, NotFound } from '../sandbox/errors.ts';
+import type { RealPath, Sandbox } from '../sandbox/sandbox.ts';
+
+export const CHUNK_BYTES: number = 1024 * 1024;
+
+/** Should the name turn into a link or a pipe after it was checked, opening neither follows nor waits. */
+const CAUTIOUS = constants.O_NOFOLLOW | constants.O_NONBLOCK;
+const readInto = promisify(read);
+
+/** An open regular file. */
+export class OpenFile implements Disposable {
+  readonly real: RealPath;
+  readonly fd: number;
+  readonly stats: Stats;
+
+  constructor(real: RealPath, pinnedPath: string, flags: number = constants.O_RDONLY) {
+    this.real = real;
+    this.fd = openSync(pinnedPath, flags | CAUTIOUS);
+    this.stats = fstatSync(this.fd);
+    if (this.stats.isFile()) return;
+    closeSync(this.fd);
+    throw notAFile(real, this.stats);
+  }
+
+  /** Fewer bytes than `length` only where the file ends. */
+  readAt(position: number, length: number): Buffer {
+    // Files of the kernel's making report a size of 0, whatever they hold.
+    const available = this.stats.size > 0 ? Math.max(this.stats.size - position, 0) : length;
+    const buffer = Buffer.allocUnsafe(Math.min(length, available));
+    let filled = 0;
+    while (filled < buffer.length) {
+      const count = readSync(this.fd, buffer, filled, buffer.length - filled, position + filled);
+      if (count === 0) break;
+      filled += count;
+    }
+    return buffer.subarray(0, filled);
+  }
+
+  readWhole(limit: number, advice: string): Buffer {
+    if (this.stats.size <= limit) return this.readAt(0, this.stats.size || CHUNK_BYTES);
+    const size = formatSize(this.stats.size);
+    throw new FileError(
+      `${this.real} is ${size}, over the limit of ${formatSize(limit)}. ${advice}`,
+    );
+  }
+
+  /** Lets other requests run between chunks. Each chunk is overwritten by the next. */
+  async *chunks(start: number, signal: AbortSignal): AsyncGenerator<Buffer> {
+    const buffer = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, 2 * this.stats.size + 1024));
+    for (let position = start; ; ) {
+      signal.throwIfAborted();
+      const { bytesRead } = await readInto(this.fd, buffer, 0, buffer.length, position);
+      if (bytesRead === 0) return;
+      position += bytesRead;
+      yield buffer.subarray(0, bytesRead);
+    }
+  }
+
+  [Symbol.dispose](): void {
+    closeSync(this.fd);
+  }
+}
+
+export function openFile(sandbox: Sandbox, real: RealPath, flags?: number): OpenFile {
+  // Looked at first, because merely opening some devices sets them going.
+  const stats = statExisting(sandbox, real);
+  if (!stats.isFile()) throw notAFile(real, stats);
+  using pinned = sandbox.pin(real);
+  return new OpenFile(real, pinned.path, flags);
+}
+
+/** Of a link, this describes the link. */
+export function statOf(sandbox: Sandbox, real: RealPath): Stats | undefined {
+  try {
+    using pinned = sandbox.pin(real);
+    return lstatSync(pinned.path, { throwIfNoEntry: false });
+  } catch (error) {
+    if (hasCode(error, 'ENOENT', 'ENOTDIR')) return undefined;
+    throw error;
+  }
+}
+
+export function statExisting(sandbox: Sandbox, real: RealPath): Stats {
+  const stats = statOf(sandbox, real);
+  if (!stats) throw new NotFound(real);
+  return stats;
+}
+
+/** Every entry, denied ones too, in order of name. */
+export async function entriesOf(sandbox: Sandbox, folder: RealPath): Promise<Dirent[]> {
+  requireFolder(sandbox, folder);
+  using pinned = sandbox.pinFolder(folder);
+  return (await readdir(pinned.path, { withFileTypes: true })).sort(byName);
+}
+
+export function requireFolder(sandbox: Sandbox, real: RealPath): void {
+  if (!statExisting(sandbox, real).isDirectory())
+    throw new FileError(`${real} is not a directory.`);
+}
+
+export function byName(a: { name: string }, b: { name: string }): number {
+  return a.name < b.name ? -1 : 1;
+}
+
+export function isUnchanged(before: Stats, now: Stats | undefined): boolean {
+  return before.ino === now?.ino && before.size === now.size && before.mtimeMs === now.mtimeMs;
+}
+
+function notAFile(real: RealPath, stats: Stats): FileError {
+  return new FileError(
+    stats.isDirectory()
+      ? `${real} is a directory, not a file.`
+      : `${real} is not a regular file. Pipes, sockets and devices are refused.`,
+  );
+}

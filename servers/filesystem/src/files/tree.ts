@@ -1,0 +1,46 @@
+import { lstatSync, rmdirSync, type Stats, unlinkSync } from 'node:fs';
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
+import { FileError } from '../sandbox/errors.ts';
+import { childOf, type RealPath, type Sandbox } from '../sandbox/sandbox.ts';
+import { entriesOf, isUnchanged, statExisting } from './open.ts';
+
+const MAX_TREE_ENTRIES = 1_000_000;
+
+export interface Entry {
+  real: RealPath;
+  stats: Stats;
+}
+
+/** An entry and all under it, parents first, links not followed. Refuses if any is denied. */
+export async function survey(
+  sandbox: Sandbox,
+  top: RealPath,
+  signal: AbortSignal,
+): Promise<Entry[]> {
+  const entries: Entry[] = [{ real: top, stats: statExisting(sandbox, top) }];
+  for (const { real: folder, stats } of entries) {
+    if (!stats.isDirectory()) continue;
+    signal.throwIfAborted();
+    for (const { name } of await entriesOf(sandbox, folder)) {
+      const real = childOf(folder, name);
+      sandbox.checkVisible(real);
+      if (entries.push({ real, stats: statExisting(sandbox, real) }) > MAX_TREE_ENTRIES) {
+        throw new FileError(
+          `${top} holds more than ${MAX_TREE_ENTRIES} entries. Take it in parts.`,
+        );
+      }
+    }
+  }
+  return entries;
+}
+
+/** Removes just what was surveyed: whatever has been added or changed since makes it stop. */
+export async function removeSurveyed(sandbox: Sandbox, entries: Entry[]): Promise<void> {
+  for (const [index, { real, stats }] of entries.toReversed().entries()) {
+    if (index % 100 === 99) await yieldToOthers();
+    using pinned = sandbox.pin(real);
+    if (stats.isDirectory()) rmdirSync(pinned.path);
+    else if (isUnchanged(stats, lstatSync(pinned.path))) unlinkSync(pinned.path);
+    else throw new FileError(`${real} changed in the meantime, so it was left.`);
+  }
+}

@@ -1,0 +1,37 @@
+import { runServer, UsageError } from '@tenon-mcp/protocol/cli';
+import manifest from '../package.json' with { type: 'json' };
+import { createFilesystemServer } from './server.ts';
+
+runServer({
+  name: 'tenon-filesystem',
+  version: manifest.version,
+  description: manifest.description,
+  operands: '[directory...]',
+  flags: {
+    'read-only': { type: 'boolean', description: 'Offer only the tools that read' },
+    'allow-delete': { type: 'boolean', description: 'Offer delete_path' },
+    'allow-git-writes': { type: 'boolean', description: 'Allow changes inside .git' },
+    deny: {
+      type: 'string',
+      multiple: true,
+      value: 'glob',
+      description: 'Hide these paths (repeatable)',
+    },
+    'ignore-roots': { type: 'boolean', description: "Do not follow the client's roots" },
+  },
+  create({ flags, operands }) {
+    // An unset variable in a host's configuration must not come to mean the working directory.
+    if (operands.includes('')) throw new UsageError('A directory is an empty string.');
+    if (flags.deny?.some((glob) => /^(!|$)/.test(glob))) {
+      throw new UsageError('--deny takes a glob that is neither empty nor negated.');
+    }
+    return createFilesystemServer({
+      directories: operands,
+      readOnly: flags['read-only'],
+      allowDelete: flags['allow-delete'],
+      allowGitWrites: flags['allow-git-writes'],
+      deny: flags.deny,
+      ignoreRoots: flags['ignore-roots'],
+    });
+  },
+});

@@ -1,0 +1,70 @@
+import { basename, sep } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type { Resource, ResourceContent, ResourceDefinition } from '@tenon-mcp/protocol';
+import { defineResourceTemplate, type FileContext } from './define.ts';
+import { labelled, visibleEntries } from './files/list.ts';
+import { readContent } from './files/media.ts';
+import { statOf } from './files/open.ts';
+import { watchPath } from './files/watch.ts';
+import { BoundedLines, withNotes } from './reply.ts';
+import type { Directories } from './sandbox/directories.ts';
+import { reasonFor } from './sandbox/errors.ts';
+import { paths } from './sandbox/paths.ts';
+import type { Sandbox } from './sandbox/sandbox.ts';
+
+const FOLDER_TYPE = 'inode/directory';
+
+export function fileResources(directories: Directories): ResourceDefinition<FileContext> {
+  return defineResourceTemplate({
+    uriTemplate: 'file:///{+path}',
+    name: 'file',
+    title: 'File',
+    description: 'A file or folder in the allowed directories, by its absolute path.',
+    complete: { path: (typed, { sandbox }): Promise<string[]> => completePath(sandbox, typed) },
+    list: (): Resource[] =>
+      directories.scope([]).allowed.map((real) => {
+        return {
+          uri: pathToFileURL(real).href,
+          name: basename(real) || real,
+          mimeType: FOLDER_TYPE,
+        };
+      }),
+    watch({ path }, { sandbox, changed, ended }): void {
+      watchPath(sandbox, fromVariable(path), changed, ended);
+    },
+    async run({ path }, { sandbox }): Promise<ResourceContent> {
+      const real = sandbox.resolve(fromVariable(path), 'read');
+      const stats = statOf(sandbox, real);
+      if (!stats?.isDirectory()) return stats && readContent(sandbox, real);
+      const listing = new BoundedLines();
+      (await visibleEntries(sandbox, real)).every((entry) => listing.add(labelled(entry)));
+      const cut = listing.isFull && 'Cut. list_directory gives the rest.';
+      return { data: withNotes(listing.lines.join('\n'), cut), mimeType: FOLDER_TYPE };
+    },
+  });
+}
+
+/** The template's own slash is the root, except on Windows, where a drive comes next. */
+function fromVariable(value: string): string {
+  return sep === '/' ? `/${value}` : value;
+}
+
+/** The allowed directories that `typed` could become, then the entries of the folder that it is in. */
+async function completePath(sandbox: Sandbox, typed: string): Promise<string[]> {
+  const lead = typed.startsWith('/') ? '/' : '';
+  const begins = (text: string, start: string): boolean =>
+    paths.fold(text).toLowerCase().startsWith(paths.fold(start).toLowerCase());
+  const directories = sandbox.policy.allowed
+    .map((real) => lead + `${real.replaceAll(sep, '/')}/`.replace(/^\/+/, ''))
+    .filter((value) => value.length > typed.length && begins(value, typed));
+  const folder = typed.slice(0, typed.lastIndexOf('/') + 1);
+  try {
+    const entries = await visibleEntries(sandbox, sandbox.resolve(fromVariable(folder), 'read'));
+    const matching = entries.filter(({ name }) => begins(name, typed.slice(folder.length)));
+    const values = matching.map((entry) => folder + entry.name + (entry.isDirectory() ? '/' : ''));
+    return [...new Set([...directories, ...values])];
+  } catch (error) {
+    reasonFor(error);
+    return directories;
+  }
+}

@@ -1,0 +1,46 @@
+import { isAbsolute, relative, sep } from 'node:path';
+import picomatch from 'picomatch';
+import type { Directory } from './directories.ts';
+import { paths } from './paths.ts';
+
+export type PathTest = (path: string) => boolean;
+
+const compiled = new Map<string, PathTest>();
+
+/** Matches with `/` between names, dot files and line breaks included, composed or not. */
+export function globTest(glob: string, ignoreCase: boolean): PathTest {
+  const options = { dot: true, flags: ignoreCase ? 'si' : 's' };
+  const matches = picomatch(portable(glob), options);
+  return (path) => matches(portable(path));
+}
+
+function portable(path: string): string {
+  return path.replaceAll(sep, '/').normalize('NFC');
+}
+
+/**
+ * A denied path takes all that is under it. A relative glob matches at any depth of a granted
+ * directory. Case never counts, since on many disks `.ENV` opens `.env`.
+ */
+export function denyTest(globs: string[], granted: Directory[]): PathTest {
+  const tests = globs.map((given): PathTest => {
+    const glob = portable(paths.expand(given)).replace(/^\.\/|(?<=.)\/$/g, '');
+    const absolute = isAbsolute(glob);
+    const anywhere = absolute ? glob : `**/${glob}`;
+    const matches =
+      compiled.get(glob) ?? anyOf([anywhere, `${anywhere}/**`].map((g) => globTest(g, true)));
+    compiled.set(glob, matches);
+    return (path) =>
+      (absolute && matches(path)) ||
+      granted.some(({ real, spelt }) => {
+        if (!paths.contains(real, path)) return false;
+        const inside = relative(real, path);
+        return matches(absolute ? `${spelt}/${inside}` : inside);
+      });
+  });
+  return anyOf(tests);
+}
+
+export function anyOf(tests: PathTest[]): PathTest {
+  return (path) => tests.some((test) => test(path));
+}

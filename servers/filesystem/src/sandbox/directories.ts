@@ -1,0 +1,100 @@
+import { realpathSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { paths } from './paths.ts';
+import { spellingIn } from './spelling.ts';
+
+export interface Directory {
+  /** As it was given, made absolute. */
+  spelt: string;
+  /** With every link resolved. */
+  real: string;
+  exists: boolean;
+}
+
+/** Where one request may go. */
+export interface Scope {
+  /** The real paths that are open. */
+  allowed: string[];
+  /** Those that would be, if they existed. */
+  missing: string[];
+  /** The configured directories, or the roots where there are none. */
+  granted: Directory[];
+  /** Every spelling that leads into an allowed directory. */
+  entrances: Directory[];
+  shapedByRoots: boolean;
+}
+
+/** The directories from the command line, and what a client's roots make of them. */
+export class Directories {
+  #configured: Directory[];
+
+  constructor(given: string[]) {
+    this.#configured = given.map(locate);
+  }
+
+  /** Roots narrow a configured directory that contains them. They add only where there is none. */
+  scope(rootUris: string[]): Scope {
+    // Once found, a directory stays where it was: a link put in its place later leads nowhere.
+    this.#configured = this.#configured.map((known) =>
+      known.exists ? known : locate(known.spelt),
+    );
+    const roots = rootUris.flatMap(locateRoot);
+    const granted = this.#configured.length > 0 ? this.#configured : roots;
+    const open = this.#configured.length > 0 ? granted.flatMap((one) => narrow(one, roots)) : roots;
+    const realPaths = (exists: boolean): string[] => [
+      ...new Set(open.filter((one) => one.exists === exists).map(({ real }) => real)),
+    ];
+    return {
+      allowed: realPaths(true),
+      missing: realPaths(false),
+      granted,
+      entrances: [...open, ...granted],
+      shapedByRoots:
+        granted === roots || open.some(({ real }) => !granted.some((one) => one.real === real)),
+    };
+  }
+}
+
+function narrow(directory: Directory, roots: Directory[]): Directory[] {
+  const inside = roots.filter(({ real }) => paths.contains(directory.real, real));
+  return inside.length > 0 ? inside : [directory];
+}
+
+function locateRoot(uri: string): Directory[] {
+  try {
+    return /^file:/i.test(uri) ? [locate(uri)] : [];
+  } catch {
+    // A root on another machine says nothing about this one.
+    return [];
+  }
+}
+
+function locate(given: string): Directory {
+  const spelt = resolve(paths.expand(given));
+  return { spelt, ...findReal(spelt) };
+}
+
+function findReal(path: string): Omit<Directory, 'spelt'> {
+  try {
+    return { real: realpathSync.native(path), exists: true };
+  } catch {
+    if (dirname(path) === path) return { real: path, exists: false };
+    const parent = findReal(dirname(path));
+    const name = parent.exists ? spellingIn(parent.real, basename(path), true) : basename(path);
+    const real = join(parent.real, name);
+    return real === path ? { real, exists: false } : findReal(real);
+  }
+}
+
+/** What is allowed, and why that may be less than the caller expects. */
+export function describeScope({ allowed, missing, shapedByRoots }: Scope): string {
+  if (allowed.length + missing.length === 0) {
+    return (
+      "No directory is allowed, and the client's roots name none. Add one to the server's " +
+      'arguments, as in: tenon-filesystem /path/to/project'
+    );
+  }
+  const source = shapedByRoots ? "Allowed by the client's roots" : 'Allowed';
+  const awaited = missing.length > 0 ? `; once they exist: ${missing.join(', ')}` : '';
+  return `${source}: ${allowed.join(', ') || 'none'}${awaited}`;
+}

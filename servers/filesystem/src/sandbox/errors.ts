@@ -1,0 +1,30 @@
+/** A failure whose message is meant for the caller. */
+export class FileError extends Error {}
+
+export class NotFound extends FileError {
+  constructor(path: string) {
+    super(`No such file or directory: ${path}`);
+  }
+}
+
+export function denied(reason: string): FileError {
+  return new FileError(`Access denied: ${reason}`);
+}
+
+export function hasCode(error: unknown, ...codes: string[]): boolean {
+  return error instanceof Error && 'code' in error && codes.includes(String(error.code));
+}
+
+/** The words for one of our errors or the system's; nothing for a fault in this program. */
+export function explain(error: unknown): string | undefined {
+  if (error instanceof FileError) return error.message;
+  if (!(error instanceof Error && 'syscall' in error)) return undefined;
+  return error.message.replaceAll(/\/proc\/self\/fd\/\d+\//g, '');
+}
+
+/** For work that goes on when one file fails. A fault in this program is thrown again. */
+export function reasonFor(error: unknown): string {
+  const reason = explain(error);
+  if (reason === undefined) throw error;
+  return reason;
+}

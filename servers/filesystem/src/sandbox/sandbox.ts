@@ -1,0 +1,170 @@
+import {
+  closeSync,
+  constants,
+  existsSync,
+  lstatSync,
+  openSync,
+  readlinkSync,
+  realpathSync,
+} from 'node:fs';
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import { denyTest, type PathTest } from './deny.ts';
+import { describeScope, type Scope } from './directories.ts';
+import { denied, FileError } from './errors.ts';
+import { paths } from './paths.ts';
+import { spellingIn } from './spelling.ts';
+
+const MAX_LINKS = 40;
+const LINUX = process.platform === 'linux';
+const CAN_PIN = LINUX && existsSync('/proc/self/fd');
+/** Linux's flag for a descriptor that only names a place. It needs no read permission. */
+const O_PATH = 0o10000000;
+
+export interface Policy extends Scope {
+  deny: string[];
+  allowGitWrites: boolean;
+}
+
+/** A path that the sandbox has judged, with no link in it save perhaps its last name. */
+export type RealPath = string & { readonly judged: unique symbol };
+
+/** `read` and `write` follow a final link. `remove` and `add` mean the directory entry itself. */
+export type Intent = 'read' | 'write' | 'remove' | 'add';
+
+/** What to hand to the system in place of a real path. It holds good until it is disposed of. */
+export interface Pinned extends Disposable {
+  path: string;
+}
+
+/** The one way to the disk: `resolve` judges a path, and `pin` makes sure that it stays that path. */
+export class Sandbox {
+  readonly policy: Policy;
+  readonly isDenied: PathTest;
+
+  constructor(policy: Policy) {
+    this.policy = policy;
+    this.isDenied = denyTest(policy.deny, policy.granted);
+  }
+
+  /** A relative path goes to the allowed directory that has most of it; on a tie, to `near`'s. */
+  resolve(given: string, intent: Intent, near = ''): RealPath {
+    const path = paths.expand(given);
+    const { allowed } = this.policy;
+    if (path === '') throw new FileError('The path is empty. Use "." for the allowed directory.');
+    const bases = isAbsolute(path)
+      ? ['']
+      : allowed.filter((one) => paths.contains(one, near)).concat(allowed);
+    const walks = bases.map((base) => this.#walk(resolve(base, path), intent));
+    const [best] = walks.filter((walk) => walk !== undefined).sort((a, b) => a.absent - b.absent);
+    if (!best) throw this.#outside(given);
+    if (intent !== 'read') this.checkChange(best.real, path);
+    if (intent === 'remove' || intent === 'add') this.#keepDirectories(best.real);
+    return best.real as RealPath;
+  }
+
+  /** Judges a path under a resolved one, for work on a whole tree. */
+  checkChange(real: string, asked = real): void {
+    this.checkVisible(real);
+    if (this.policy.allowGitWrites || !(paths.isInGit(real) || paths.isInGit(asked))) return;
+    throw denied(
+      `${asked} is in .git, where hooks and settings run programs. ` +
+        'The server changes nothing there unless it is started with --allow-git-writes.',
+    );
+  }
+
+  checkVisible(real: string): void {
+    if (this.isDenied(real)) throw denied('the path is, or holds, one that --deny covers.');
+  }
+
+  /**
+   * Anyone may swap a folder for a link after `resolve`. On Linux we open the folder, ask the kernel
+   * where that landed, and then go through the descriptor. Elsewhere we can only look once more.
+   */
+  pinFolder(folder: RealPath): Pinned {
+    const fd = CAN_PIN ? openSync(folder, O_PATH | constants.O_DIRECTORY) : undefined;
+    const release = (): void => (fd === undefined ? undefined : closeSync(fd));
+    const path = fd === undefined ? folder : `/proc/self/fd/${fd}`;
+    const actual = fd === undefined ? realpathSync.native(folder) : readlinkSync(path);
+    // A disk that ignores case may report another spelling.
+    const respelt = actual.toLowerCase() === folder.toLowerCase() && this.#isInside(actual);
+    if (actual === folder || respelt) return { path, [Symbol.dispose]: release };
+    release();
+    throw denied(`${folder} changed while it was in use.`);
+  }
+
+  /** The last name may still become a link, so callers must use calls that do not follow one. */
+  pin(real: RealPath): Pinned {
+    const folder = this.pinFolder(dirname(real) as RealPath);
+    return { ...folder, path: join(folder.path, basename(real) || '/') };
+  }
+
+  /** Follows a path name by name. What lies outside is never looked at, so it leaves no hint. */
+  #walk(absolute: string, intent: Intent): { real: string; absent: number } | undefined {
+    const [root, ...pending] = paths.split(absolute);
+    let current = this.#enter(root);
+    let absent = 0;
+    let links = 0;
+    for (let name = pending.shift(); name !== undefined; name = pending.shift()) {
+      if (name === '..' || !this.#isInside(current)) {
+        current = this.#enter(join(current, name));
+        continue;
+      }
+      const isLast = pending.length === 0;
+      const mayBeNew = isLast && (intent === 'write' || intent === 'add');
+      const next = join(current, spellingIn(current, name, !mayBeNew));
+      this.checkVisible(next);
+      const stats = lstatSync(next, { throwIfNoEntry: false });
+      if (stats?.isSymbolicLink() && (!isLast || intent === 'read' || intent === 'write')) {
+        if (++links > MAX_LINKS) throw new FileError(`Too many links, or a loop: ${absolute}`);
+        const [linkRoot, ...names] = paths.split(readlinkSync(next));
+        if (linkRoot) current = this.#enter(linkRoot);
+        pending.unshift(...names);
+        continue;
+      }
+      if (!stats) absent++;
+      // Other systems have several spellings of one name, such as GIT~1 for .git.
+      current = stats && !stats.isSymbolicLink() && !LINUX ? realpathSync.native(next) : next;
+    }
+    if (!this.#isInside(current)) return undefined;
+    this.checkVisible(current);
+    return { real: current, absent };
+  }
+
+  /** Another spelling of an allowed directory becomes the real one. */
+  #enter(path: string): string {
+    const { entrances } = this.policy;
+    if (this.#isInside(path)) return path;
+    const folded = paths.fold(path);
+    const entrance =
+      entrances.find(({ spelt, real }) => spelt === path || real === path) ??
+      entrances.find(
+        ({ spelt, real }) => paths.fold(spelt) === folded || paths.fold(real) === folded,
+      );
+    return entrance?.real ?? path;
+  }
+
+  #isInside(path: string): boolean {
+    return this.policy.allowed.some((directory) => paths.contains(directory, path));
+  }
+
+  /** Moving an allowed directory loses it, and moving a link into its place would widen it. */
+  #keepDirectories(real: string): void {
+    const kept = this.policy.entrances.flatMap((entrance) => [entrance.spelt, entrance.real]);
+    if (kept.some((path) => paths.contains(paths.fold(real), paths.fold(path)))) {
+      throw denied(`${real} is, or holds, an allowed directory.`);
+    }
+  }
+
+  #outside(given: string): FileError {
+    return denied(`${given} is outside the allowed directories. ${describeScope(this.policy)}`);
+  }
+}
+
+/** The entry `name`, as a listing of `folder` gave it. */
+export function childOf(folder: RealPath, name: string): RealPath {
+  return join(folder, name) as RealPath;
+}
+
+export function parentOf(real: RealPath): RealPath {
+  return dirname(real) as RealPath;
+}

@@ -1,0 +1,158 @@
+import { isUtf8 } from 'node:buffer';
+import { join } from 'node:path';
+import { type Encoding, encodingOf } from '../files/encoding.ts';
+import { CHUNK_BYTES, OpenFile, openFile, statExisting } from '../files/open.ts';
+import { BoundedLines, shown, withNotes } from '../reply.ts';
+import { FileError, reasonFor } from '../sandbox/errors.ts';
+import { childOf } from '../sandbox/sandbox.ts';
+import { NO_MATCHES } from './names.ts';
+import type { Walk } from './walk.ts';
+
+const MAX_LINE_BYTES = 64 * CHUNK_BYTES;
+const MAX_SHOWN_CHARS = 400;
+
+export interface TextQuery {
+  pattern: string;
+  regex?: boolean;
+  ignoreCase?: boolean;
+  glob?: string;
+  context?: number;
+}
+
+export function searchText(walk: Walk, query: TextQuery): string {
+  const search = new TextSearch(walk, query);
+  const isWanted = walk.globTest(query.glob ?? '*');
+  if (statExisting(walk.sandbox, walk.top).isDirectory()) {
+    for (const { entry, relative, folder, pinned } of walk.visits()) {
+      if (!entry.isFile() || (query.glob && !isWanted(relative))) continue;
+      try {
+        using file = new OpenFile(childOf(folder, entry.name), join(pinned.path, entry.name));
+        search.scan(file);
+      } catch (error) {
+        reasonFor(error);
+        walk.remark('Could not be read', relative);
+      }
+      if (search.found.isFull) break;
+    }
+  } else {
+    using file = openFile(walk.sandbox, walk.top);
+    search.scan(file);
+  }
+  const { lines, isFull } = search.found;
+  const cut = isFull && 'Cut: there are more matches. Narrow the path, the glob or the pattern.';
+  return withNotes(lines.join('\n') || NO_MATCHES, cut, ...walk.notes());
+}
+
+class TextSearch {
+  readonly found = new BoundedLines();
+  readonly #walk: Walk;
+  readonly #expression: RegExp;
+  readonly #context: number;
+  /** Set where most files can be ruled out on their bytes, without decoding. */
+  readonly #needle: Buffer | undefined;
+
+  constructor(walk: Walk, query: TextQuery) {
+    const { pattern, regex, ignoreCase, context = 0 } = query;
+    this.#walk = walk;
+    this.#expression = compile(query);
+    this.#context = context;
+    const isPlain = !regex && !ignoreCase && spellings(pattern).length === 1;
+    this.#needle = isPlain ? Buffer.from(pattern) : undefined;
+  }
+
+  scan(file: OpenFile): void {
+    const start = file.readAt(0, file.stats.size === 0 ? 0 : CHUNK_BYTES);
+    const encoding = encodingOf(start);
+    if (encoding.name === 'utf-8') {
+      if (start.includes(0)) {
+        this.#walk.remark('Skipped as binary', file.real);
+        return;
+      }
+      if (this.#needle && start.length < CHUNK_BYTES && !start.includes(this.#needle)) return;
+    }
+
+    const path = shown(file.real);
+    const before: string[] = [];
+    let number = 0;
+    let lastShown = -Infinity;
+    let showUntil = 0;
+    const show = (text: string, at: number, mark: string): void => {
+      if (this.#context > 0 && at > lastShown + 1 && this.found.lines.length > 0)
+        this.found.add('--');
+      this.found.add(`${path}${mark}${at}${mark}${text}`);
+      lastShown = at;
+    };
+    for (const line of this.#lines(file, encoding, start)) {
+      number++;
+      const column = line.search(this.#expression);
+      if (column >= 0) {
+        for (const [index, text] of before.entries())
+          show(excerpt(text, 0), number - before.length + index, '-');
+        before.length = 0;
+        show(excerpt(line, column), number, ':');
+        showUntil = number + this.#context;
+      } else if (number <= showUntil) {
+        show(excerpt(line, 0), number, '-');
+      } else if (this.#context > 0 && before.push(line) > this.#context) {
+        before.shift();
+      }
+      if (this.found.isFull || (number % 256 === 0 && !this.#walk.mayGoOn())) return;
+    }
+  }
+
+  /** Decodes a block of whole lines at a time, so that a file of any size takes bounded memory. */
+  *#lines(file: OpenFile, encoding: Encoding, start: Buffer): Generator<string> {
+    const decoder = new TextDecoder(encoding.name, { ignoreBOM: true });
+    let position = encoding.mark.length;
+    let wanted = CHUNK_BYTES - position;
+    let block = start.subarray(position);
+    let isSound = true;
+    while (block.length > 0 && this.#walk.mayGoOn()) {
+      let end = block.length < wanted ? block.length : 0;
+      if (end === 0) for (const lineEnd of encoding.lineEnds(block)) end = lineEnd;
+      if (end === 0 && wanted >= MAX_LINE_BYTES) {
+        this.#walk.remark('Searched only up to a line of over 64 MB', file.real);
+        return;
+      }
+      if (end > 0) {
+        const bytes = block.subarray(0, end);
+        if (isSound && encoding.name === 'utf-8' && !isUtf8(bytes)) {
+          isSound = false;
+          this.#walk.remark('Not UTF-8, so only their ASCII is matched and shown right', file.real);
+        }
+        const lines = decoder.decode(bytes).split(/\r?\n/);
+        if (lines.at(-1) === '') lines.pop();
+        yield* lines;
+      }
+      position += end;
+      wanted = end > 0 ? CHUNK_BYTES : wanted * 2;
+      block = file.readAt(position, wanted);
+    }
+  }
+}
+
+function compile({ pattern, regex, ignoreCase }: TextQuery): RegExp {
+  if (/[\r\n]/.test(pattern))
+    throw new FileError('The pattern spans lines. Search for one of them.');
+  const literal = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+  const source = regex ? pattern : spellings(pattern).map(literal).join('|');
+  // Unicode mode refuses escapes that models often write, so it is used only where it is needed.
+  const unicode = /\\[pPu]\{|[\ud800-\udfff]/.test(source);
+  try {
+    return new RegExp(source, (ignoreCase ? 'i' : '') + (unicode ? 'u' : ''));
+  } catch (error) {
+    throw new FileError((error as Error).message.slice(-500));
+  }
+}
+
+/** An accent may be stored as one character or as two. */
+function spellings(text: string): string[] {
+  return [...new Set([text, text.normalize('NFC'), text.normalize('NFD')])];
+}
+
+function excerpt(line: string, column: number): string {
+  if (line.length <= MAX_SHOWN_CHARS) return line;
+  const start = Math.max(column - MAX_SHOWN_CHARS / 4, 0);
+  const end = start + MAX_SHOWN_CHARS;
+  return `${start > 0 ? '…' : ''}${line.slice(start, end).toWellFormed()}${end < line.length ? '…' : ''}`;
+}

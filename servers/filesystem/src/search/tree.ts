@@ -1,0 +1,43 @@
+import { MAX_REPLY_CHARS } from '../reply.ts';
+import type { Walk } from './walk.ts';
+
+interface Node {
+  name: string;
+  type: 'file' | 'directory' | 'link';
+  children?: Node[];
+}
+
+/** The JSON of a tree, then any notes, apart so that the JSON always parses. */
+export function describeTree(walk: Walk, options: { depth?: number }): string[] {
+  const top: Node[] = [];
+  const childrenOf = new Map([['', top]]);
+  let folders: Node[] = [];
+  let parents: Node[] = [];
+  let level = 1;
+  let room = MAX_REPLY_CHARS;
+  for (const { entry, relative, depth } of walk.visits(options.depth)) {
+    if (depth > level) [level, parents, folders] = [depth, folders, []];
+    const type = entry.isDirectory() ? 'directory' : entry.isSymbolicLink() ? 'link' : 'file';
+    const node: Node = { name: entry.name, type };
+    if (type === 'directory' && depth !== options.depth) {
+      node.children = [];
+      childrenOf.set(`${relative}/`, node.children);
+      folders.push(node);
+    }
+    room -= JSON.stringify(node).length + 1;
+    if (room < 0) break;
+    childrenOf.get(relative.slice(0, -entry.name.length))?.push(node);
+  }
+
+  const notes = walk.notes();
+  if (room < 0) {
+    // The unfinished level goes, so that no folder seems to hold less than it does.
+    for (const folder of [...parents, ...folders]) folder.children = undefined;
+    notes.unshift(
+      level > 1
+        ? `Cut to depth ${level - 1}. A directory without "children" was not entered: ask for it by its path.`
+        : `Cut after ${top.length} entries. list_directory gives the rest.`,
+    );
+  }
+  return [JSON.stringify(top), ...notes.map((note) => `[${note}]`)];
+}

@@ -1,0 +1,138 @@
+import { type Dirent, readdirSync } from 'node:fs';
+import { isAbsolute, relative, sep } from 'node:path';
+import { byName, requireFolder } from '../files/open.ts';
+import { shown } from '../reply.ts';
+import { anyOf, globTest, type PathTest } from '../sandbox/deny.ts';
+import { reasonFor } from '../sandbox/errors.ts';
+import { childOf, type Pinned, type RealPath, type Sandbox } from '../sandbox/sandbox.ts';
+import { IgnoreRules } from './ignore-rules.ts';
+
+const TIME_LIMIT_MS = 30_000;
+const EXAMPLES = 3;
+
+export interface WalkOptions {
+  path: string;
+  excludePatterns?: string[];
+  includeIgnored?: boolean;
+}
+
+export interface Visit {
+  entry: Dirent;
+  /** From the top of the walk, with `/` between names. */
+  relative: string;
+  folder: RealPath;
+  /** The way to `folder`, good until the walk moves on. */
+  pinned: Pinned;
+  /** 1 for the entries of the top folder. */
+  depth: number;
+}
+
+interface Stop {
+  folder: RealPath;
+  prefix: string;
+  depth: number;
+  rules: IgnoreRules | undefined;
+}
+
+/** Visits a tree level by level, never through a link, and keeps notes on what it left out. */
+export class Walk {
+  readonly sandbox: Sandbox;
+  readonly top: RealPath;
+  readonly #options: WalkOptions;
+  readonly #onProgress: () => void;
+  readonly #deadline = Date.now() + TIME_LIMIT_MS;
+  readonly #remarks = new Map<string, { count: number; examples: string[] }>();
+  #outOfTime = false;
+
+  constructor(sandbox: Sandbox, options: WalkOptions, onProgress: () => void) {
+    this.sandbox = sandbox;
+    this.top = sandbox.resolve(options.path, 'read');
+    this.#options = options;
+    this.#onProgress = onProgress;
+  }
+
+  *visits(maxDepth = Infinity): Generator<Visit> {
+    const { excludePatterns = [], includeIgnored } = this.#options;
+    const isExcluded = anyOf(excludePatterns.filter(Boolean).map((glob) => this.globTest(glob)));
+    requireFolder(this.sandbox, this.top);
+    const rules = includeIgnored ? undefined : IgnoreRules.above(this.sandbox, this.top);
+    let level: Stop[] = [{ folder: this.top, prefix: '', depth: 1, rules }];
+    for (let depth = 1; level.length > 0 && depth <= maxDepth; depth++) {
+      const next: Stop[] = [];
+      for (const stop of level) yield* this.#visitFolder(stop, isExcluded, next);
+      level = next;
+    }
+  }
+
+  /** A glob without a slash matches a name at any depth; one with a slash, a path from the top. */
+  globTest(given: string): PathTest {
+    const inside = isAbsolute(given) && !relative(this.top, given).startsWith('..');
+    const glob = (inside ? relative(this.top, given) : given)
+      .replaceAll(sep, '/')
+      .replace(/(?<=.)\/$/, '');
+    if (glob.includes('/')) return globTest(glob.replace(/^\//, ''), false);
+    const matches = globTest(glob || '*', false);
+    return (path): boolean => matches(path.slice(path.lastIndexOf('/') + 1));
+  }
+
+  /** Shows that the thread is not stuck, and says whether there is time left. */
+  mayGoOn(): boolean {
+    this.#onProgress();
+    this.#outOfTime ||= Date.now() > this.#deadline;
+    return !this.#outOfTime;
+  }
+
+  remark(what: string, example: string): void {
+    const remark = this.#remarks.get(what) ?? { count: 0, examples: [] };
+    if (remark.count++ < EXAMPLES) remark.examples.push(shown(example.slice(-60)));
+    this.#remarks.set(what, remark);
+  }
+
+  notes(): string[] {
+    const notes = [...this.#remarks].map(([what, { count, examples }]) => {
+      return `${what}: ${examples.join(', ')}${count > EXAMPLES ? ` and ${count - EXAMPLES} more` : ''}`;
+    });
+    const stopped = `Stopped after ${TIME_LIMIT_MS / 1000} s, so this is incomplete. Narrow the path.`;
+    return this.#outOfTime ? [...notes, stopped] : notes;
+  }
+
+  *#visitFolder(
+    { folder, prefix, depth, rules: outer }: Stop,
+    isExcluded: PathTest,
+    next: Stop[],
+  ): Generator<Visit> {
+    try {
+      if (!this.mayGoOn()) return;
+      using pinned = this.sandbox.pinFolder(folder);
+      const entries = readdirSync(pinned.path, { withFileTypes: true }).sort(byName);
+      const rules = outer?.withOwn(this.sandbox, folder, (wanted) =>
+        entries.some(({ name }) => name === wanted),
+      );
+      const mayBeDenied = this.sandbox.policy.deny.length > 0;
+      for (const entry of entries) {
+        if (!this.mayGoOn()) return;
+        const { name } = entry;
+        const relative = prefix + name;
+        if (isExcluded(relative) || (mayBeDenied && this.sandbox.isDenied(childOf(folder, name))))
+          continue;
+        if (rules && (name === '.git' || rules.ignores(name, entry.isDirectory()))) {
+          this.remark('Skipped as .git or by .gitignore, unless includeIgnored is set', relative);
+          continue;
+        }
+        yield { entry, relative, folder, pinned, depth };
+        if (!entry.isDirectory()) continue;
+        const inner = rules?.below(name);
+        next.push({
+          folder: childOf(folder, name),
+          prefix: `${relative}/`,
+          depth: depth + 1,
+          rules: inner,
+        });
+      }
+    } catch (error) {
+      if (folder === this.top) throw error;
+      reasonFor(error);
+      this.remark('Could not be read', prefix);
+    }
+  }
+}

@@ -1,0 +1,66 @@
+import { type Ask, AskError, createServer, type Server, ToolError } from '@tenon-mcp/protocol';
+import manifest from '../package.json' with { type: 'json' };
+import type { FileContext } from './define.ts';
+import { fileResources } from './resources.ts';
+import { Directories } from './sandbox/directories.ts';
+import { explain } from './sandbox/errors.ts';
+import { Sandbox } from './sandbox/sandbox.ts';
+import { getFileInfo, listAllowedDirectories } from './tools/info.ts';
+import { listDirectory, listDirectoryWithSizes } from './tools/list.ts';
+import { copyFile, createDirectory, deletePath, moveFile } from './tools/organise.ts';
+import { readFile, readMediaFile, readMultipleFiles, readTextFile } from './tools/read.ts';
+import { directoryTree, searchFiles, searchText } from './tools/search.ts';
+import { editFile, writeFile } from './tools/write.ts';
+
+export interface FilesystemOptions {
+  directories: string[];
+  readOnly?: boolean;
+  allowDelete?: boolean;
+  allowGitWrites?: boolean;
+  deny?: string[];
+  ignoreRoots?: boolean;
+}
+
+const reading = [
+  readTextFile,
+  readFile,
+  readMediaFile,
+  readMultipleFiles,
+  listDirectory,
+  listDirectoryWithSizes,
+  directoryTree,
+  searchFiles,
+  searchText,
+  getFileInfo,
+  listAllowedDirectories,
+];
+const writing = [writeFile, editFile, createDirectory, moveFile, copyFile];
+
+export function createFilesystemServer(options: FilesystemOptions): Server<FileContext> {
+  const { readOnly, allowDelete, allowGitWrites = false, deny = [], ignoreRoots } = options;
+  const directories = new Directories(options.directories);
+  for (const path of directories.scope([]).missing) {
+    console.error(`${path} does not exist. It will be allowed once it does.`);
+  }
+  return createServer({
+    name: 'tenon-filesystem',
+    title: 'Filesystem',
+    version: manifest.version,
+    tools: readOnly ? reading : [...reading, ...writing, ...(allowDelete ? [deletePath] : [])],
+    resources: [fileResources(directories)],
+    explainError: explain,
+    async prepare({ ask }): Promise<FileContext> {
+      const roots = !ignoreRoots && ask.can('roots') ? await rootsOf(ask) : [];
+      return { sandbox: new Sandbox({ ...directories.scope(roots), deny, allowGitWrites }) };
+    },
+  });
+}
+
+async function rootsOf(ask: Ask): Promise<string[]> {
+  try {
+    return (await ask.roots()).map(({ uri }) => uri);
+  } catch (error) {
+    if (!(error instanceof AskError)) throw error;
+    throw new ToolError(`Access denied: the client declared roots but gave none. ${error.message}`);
+  }
+}

@@ -1,0 +1,37 @@
+import * as z from 'zod';
+import { defineTool, READS } from '../define.ts';
+import { statExisting } from '../files/open.ts';
+import { withNotes } from '../reply.ts';
+import { describeScope } from '../sandbox/directories.ts';
+
+export const getFileInfo = defineTool({
+  name: 'get_file_info',
+  title: 'File info',
+  description: 'Get the size, times, type and permissions of a file or directory.',
+  input: z.object({ path: z.string() }),
+  annotations: READS,
+  run({ path }, { sandbox }): string {
+    const stats = statExisting(sandbox, sandbox.resolve(path, 'read'));
+    return [
+      `size: ${stats.size}`,
+      `created: ${stats.birthtime.toISOString()}`,
+      `modified: ${stats.mtime.toISOString()}`,
+      `accessed: ${stats.atime.toISOString()}`,
+      `isDirectory: ${stats.isDirectory()}`,
+      `isFile: ${stats.isFile()}`,
+      `permissions: ${(stats.mode & 0o777).toString(8).padStart(3, '0')}`,
+    ].join('\n');
+  },
+});
+
+export const listAllowedDirectories = defineTool({
+  name: 'list_allowed_directories',
+  title: 'Allowed directories',
+  description: 'List the directories that all tools are confined to. Relative paths start there.',
+  annotations: READS,
+  run(_, { sandbox: { policy } }): string {
+    const needsExplaining = policy.allowed.length === 0 || policy.missing.length > 0;
+    const list = ['Allowed directories:', ...policy.allowed].join('\n');
+    return withNotes(list, needsExplaining && describeScope(policy));
+  },
+});

@@ -1,0 +1,67 @@
+import { type Dirent, lstatSync } from 'node:fs';
+import { join } from 'node:path';
+import * as z from 'zod';
+import { defineTool, READS } from '../define.ts';
+import { labelled, visibleEntries } from '../files/list.ts';
+import { BoundedLines, formatSize, withNotes } from '../reply.ts';
+
+const offset = z.int().min(0).optional().describe('Resume a cut list');
+
+export const listDirectory = defineTool({
+  name: 'list_directory',
+  title: 'List directory',
+  description: 'List a directory, marking each entry [DIR], [FILE] or [LINK].',
+  input: z.object({ path: z.string(), offset }),
+  annotations: READS,
+  async run({ path, offset }, { sandbox }): Promise<string> {
+    const entries = await visibleEntries(sandbox, sandbox.resolve(path, 'read'));
+    return withNotes(
+      ...pageOf(
+        entries.map((entry) => labelled(entry)),
+        offset,
+      ),
+    );
+  },
+});
+
+export const listDirectoryWithSizes = defineTool({
+  name: 'list_directory_with_sizes',
+  title: 'List with sizes',
+  description: 'List a directory with file sizes and totals.',
+  input: z.object({ path: z.string(), sortBy: z.enum(['name', 'size']).optional(), offset }),
+  annotations: READS,
+  async run({ path, sortBy, offset }, { sandbox }): Promise<string> {
+    const folder = sandbox.resolve(path, 'read');
+    const entries = await visibleEntries(sandbox, folder);
+    using pinned = sandbox.pinFolder(folder);
+    const sizeOf = (entry: Dirent): number =>
+      entry.isFile()
+        ? (lstatSync(join(pinned.path, entry.name), { throwIfNoEntry: false })?.size ?? 0)
+        : 0;
+    const sized = entries.map((entry) => ({ entry, size: sizeOf(entry) }));
+    const { compare } = new Intl.Collator();
+    sized.sort((a, b) =>
+      sortBy === 'size' ? b.size - a.size : compare(a.entry.name, b.entry.name),
+    );
+
+    const rows = sized.map(({ entry, size }) =>
+      entry.isFile() ? `${labelled(entry, 30)} ${formatSize(size).padStart(10)}` : labelled(entry),
+    );
+    const [listing, cut] = pageOf(rows, offset);
+    const folders = entries.filter((entry) => entry.isDirectory()).length;
+    const totals = [
+      `Total: ${entries.length - folders} files, ${folders} directories`,
+      `Combined size: ${formatSize(sized.reduce((sum, { size }) => sum + size, 0))}`,
+    ];
+    return withNotes(`${listing}\n\n${totals.join('\n')}`, cut);
+  },
+});
+
+function pageOf(rows: string[], skipped = 0): [text: string, cut: string | false] {
+  const page = new BoundedLines();
+  rows.slice(skipped).every((row) => page.add(row));
+  const next = skipped + page.lines.length;
+  const cut =
+    page.isFull && `Cut after ${next} of ${rows.length} entries. Go on with offset=${next}.`;
+  return [page.lines.join('\n'), cut];
+}

@@ -1,0 +1,100 @@
+import { pathToFileURL } from 'node:url';
+import { type ContentBlock, type ToolDefinition, ToolError } from '@tenon-mcp/protocol';
+import * as z from 'zod';
+import { defineTool, type FileContext, READS } from '../define.ts';
+import { readBytes } from '../files/media.ts';
+import { openFile } from '../files/open.ts';
+import { type PageRequest, Pager } from '../files/page.ts';
+import { MAX_REPLY_CHARS, withNotes } from '../reply.ts';
+import { reasonFor } from '../sandbox/errors.ts';
+
+const SEPARATOR = '\n---\n';
+/** A smaller start of a file is not worth showing. */
+const LEAST_ROOM = 500;
+
+const count = z.int().min(0).optional();
+
+export const readTextFile = defineTool({
+  name: 'read_text_file',
+  title: 'Read text file',
+  description: 'Read a text file or a range of its lines. A long one comes in pages.',
+  input: z.object({
+    path: z.string(),
+    head: count.describe('First N lines'),
+    tail: count.describe('Last N lines'),
+    offset: count.describe('First line, from 1'),
+    limit: count.describe('Number of lines'),
+    fromByte: count.describe('Resume a cut page'),
+    lineNumbers: z.boolean().optional(),
+  }),
+  annotations: READS,
+  run({ path, lineNumbers, ...range }, context): Promise<string> {
+    // As in the official server, 0 is the same as leaving an argument out.
+    const given = Object.entries(range).filter(([, value]) => value > 0);
+    const names = given.map(([name]) => name);
+    const starts = names.filter((name) => name !== 'limit');
+    if (starts.length > 1 || (range.limit && (range.head || range.tail))) {
+      throw new ToolError(
+        `Cannot combine ${names.join(' and ')}. For a range use offset and limit.`,
+      );
+    }
+    const { head, limit = head, ...start } = Object.fromEntries(given);
+    return readPage(path, { ...start, limit, lineNumbers, maxChars: MAX_REPLY_CHARS }, context);
+  },
+});
+
+export const readFile: ToolDefinition<FileContext> = {
+  ...readTextFile,
+  listing: { ...readTextFile.listing, name: 'read_file' },
+  unlisted: true,
+};
+
+export const readMultipleFiles = defineTool({
+  name: 'read_multiple_files',
+  title: 'Read several files',
+  description: 'Read several text files at once. One that fails does not stop the others.',
+  input: z.object({ paths: z.array(z.string()).min(1).max(1000) }),
+  annotations: READS,
+  async run({ paths }, context): Promise<string> {
+    const parts: string[] = [];
+    let room = MAX_REPLY_CHARS;
+    for (const path of paths) {
+      const maxChars = room - path.length;
+      if (maxChars < LEAST_ROOM) break;
+      const part = await readPage(path, { maxChars }, context).then(
+        (text) => `${path}:\n${text}\n`,
+        (error: unknown) => `${path}: Error - ${reasonFor(error).slice(0, LEAST_ROOM)}`,
+      );
+      parts.push(part);
+      room -= part.length + SEPARATOR.length;
+    }
+    const left = paths.length - parts.length;
+    const cut = left > 0 && `Cut: the last ${left} of the paths were not read. Ask for them again.`;
+    return withNotes(parts.join(SEPARATOR), cut);
+  },
+});
+
+export const readMediaFile = defineTool({
+  name: 'read_media_file',
+  title: 'Read media file',
+  description: 'Read an image, audio or other binary file of up to 7 MB.',
+  input: z.object({ path: z.string() }),
+  annotations: READS,
+  run({ path }, { sandbox }): ContentBlock {
+    const real = sandbox.resolve(path, 'read');
+    const { data: bytes, mimeType } = readBytes(sandbox, real);
+    const data = bytes.toString('base64');
+    const [type] = mimeType.split('/');
+    if (type === 'image' || type === 'audio') return { type, data, mimeType };
+    return { type: 'resource', resource: { uri: pathToFileURL(real).href, mimeType, blob: data } };
+  },
+});
+
+async function readPage(
+  path: string,
+  request: PageRequest,
+  context: FileContext & { signal: AbortSignal },
+): Promise<string> {
+  using file = openFile(context.sandbox, context.sandbox.resolve(path, 'read'));
+  return await new Pager(file, request, () => context.signal).read();
+}

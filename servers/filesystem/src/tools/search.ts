@@ -1,0 +1,56 @@
+import type { ToolContent } from '@tenon-mcp/protocol';
+import * as z from 'zod';
+import { defineTool, READS } from '../define.ts';
+import { runSearch } from '../search/threads.ts';
+
+const MAX_PATTERN_CHARS = 10_000;
+
+// Refinements, unlike min and max, add nothing to the tool list that a model pays for.
+const text = z.string().refine((value) => value.length <= MAX_PATTERN_CHARS, {
+  error: `is over the limit of ${MAX_PATTERN_CHARS} characters`,
+});
+const pattern = text.refine((value) => value !== '', { error: 'is empty' });
+
+const scope = {
+  excludePatterns: z.array(text).optional(),
+  includeIgnored: z.boolean().optional().describe('Enter .git and what .gitignore lists'),
+};
+
+export const directoryTree = defineTool({
+  name: 'directory_tree',
+  title: 'Directory tree',
+  description: 'Get a directory tree as JSON.',
+  input: z.object({ path: z.string(), depth: z.int().min(1).optional(), ...scope }),
+  annotations: READS,
+  run: (input, { sandbox, signal }): Promise<ToolContent> =>
+    runSearch(sandbox, { kind: 'tree', ...input }, signal),
+});
+
+export const searchFiles = defineTool({
+  name: 'search_files',
+  title: 'Find files',
+  description: 'Find files and directories at any depth, by a glob (*.ts) or a part of the name.',
+  input: z.object({ path: z.string(), pattern, ...scope }),
+  annotations: READS,
+  run: (input, { sandbox, signal }): Promise<ToolContent> =>
+    runSearch(sandbox, { kind: 'names', ...input }, signal),
+});
+
+export const searchText = defineTool({
+  name: 'search_text',
+  title: 'Search in files',
+  description:
+    'Find the lines that hold a text, in a file or under a directory. Gives path:line:text.',
+  input: z.object({
+    path: z.string(),
+    pattern,
+    regex: z.boolean().optional().describe('pattern is a JavaScript regular expression'),
+    ignoreCase: z.boolean().optional(),
+    glob: text.optional().describe('Only these files, such as *.ts'),
+    context: z.int().min(0).max(100).optional().describe('Lines around each match'),
+    ...scope,
+  }),
+  annotations: READS,
+  run: (input, { sandbox, signal }): Promise<ToolContent> =>
+    runSearch(sandbox, { kind: 'text', ...input }, signal),
+});
