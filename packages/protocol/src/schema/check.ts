@@ -1,10 +1,12 @@
-import * as z from 'zod';
+import type * as z from 'zod';
+// Not `z.core`, which would bring all of zod's locales into every bundle.
+import { toDotPath } from 'zod/v4/core';
 
 const MAX_ISSUES_SHOWN = 5;
 
 export function describeIssues({ issues }: z.ZodError): string {
   const shown = issues.slice(0, MAX_ISSUES_SHOWN).map(({ path, message }) => {
-    return path.length > 0 ? `${z.core.toDotPath(path)}: ${message}` : message;
+    return path.length > 0 ? `${toDotPath(path)}: ${message}` : message;
   });
   const hidden = issues.length - shown.length;
   return shown.join('; ') + (hidden > 0 ? `; and ${hidden} more` : '');
