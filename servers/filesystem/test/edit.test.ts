@@ -1,6 +1,8 @@
 import { readFileSync, writeFileSync } from 'node:fs';
+import { applyPatch, parsePatch } from 'diff';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { fencedDiff } from '../src/files/diff.ts';
 import { applyEdits } from '../src/files/edit.ts';
 import { link, serve } from './support/server.ts';
 
@@ -14,12 +16,14 @@ describe('placing an edit', () => {
     ['a\r\nb', 'b', 'b\nc', 'a\r\nb\r\nc'],
     ['a\nb\n', 'a\r\nb', 'x\r\ny', 'x\ny\n'],
     ['a\r\nb\nc\r\n', 'a\nb\nc\n', 'a\nB\nc\n', 'a\r\nB\nc\r\n'],
+    ['a\nb\r\nc\nd\r\n', 'a\nb\nc\nd', 'A\nb\nc\nD', 'A\nb\r\nc\nD\r\n'],
+    ['if x:\n    a()\n', 'a()', 'a()\n    b()', 'if x:\n    a()\n    b()\n'],
     ['price', 'price', "$& $1 $$ $' $`", "$& $1 $$ $' $`"],
     ['  if a:\n    b\n', 'if a:\n  b', 'if a:\n  b\n  c', '  if a:\n    b\n    c\n'],
     ['if a:\n  b\n', '    if a:\n      b', '    if c:\n      d', 'if c:\n  d\n'],
     ['\t\ta\r\n\t\tb\r\n', 'a\nb\n', 'c\n\nd\n', '\t\tc\r\n\r\n\t\td\r\n'],
-  ])('in %j, %j to %j gives %j', (text, oldText, newText, expected) => {
-    expect(edit(text, oldText, newText)).toBe(expected);
+  ])('in %j, %j to %j gives %j', async (text, oldText, newText, expected) => {
+    expect(await edit(text, oldText, newText)).toBe(expected);
   });
 
   it.each([
@@ -34,16 +38,46 @@ describe('placing an edit', () => {
     ],
     ['if a:\n\tfirst\n', 'if a:\n    first', /not found.*\nif a:\n\tfirst/],
     ['if a:\n  b\nc\n', 'if a:\n  b\n  c', /not found/],
+    ['  def f():\n    return 100\n', 'def f():\n  return 1', /not found/],
     ['cafe\u0301 noir', 'café noir', /accents are composed differently/],
     ['🍎', '\ud83c', /surrogate/],
-  ])('in %j, %j is refused', (text, oldText, reason) => {
-    expect(() => edit(text, oldText, 'new')).toThrow(reason);
+  ])('in %j, %j is refused', async (text, oldText, reason) => {
+    await expect(edit(text, oldText, 'new')).rejects.toThrow(reason);
   });
 
-  it('replaceAll takes every occurrence, each with its own line end, up to a limit', () => {
-    expect(edit('x\r\nx\naaa', 'x', 'y\nz', true)).toBe('y\r\nz\r\ny\nz\naaa');
-    expect(edit('aaa', 'aa', 'b', true)).toBe('ba');
-    expect(() => edit('a'.repeat(1e5), 'a', 'b'.repeat(1e5), true)).toThrow(/over the limit/);
+  it.each([
+    ['if x:\n        a()\n', '    a()', '    a()\n    b()'],
+    ['if x:\n    a()\n', 'a()', 'a()\nb()'],
+    ['a:\r\n    c: 1\r\nd: 2\r\n', '  c: 1\n', ''],
+    ['a:\n\tc: 1\nd: 2\n', 'c: 1\n', ''],
+  ])('in %j, %j to %j is refused for its indentation', async (text, oldText, newText) => {
+    await expect(edit(text, oldText, newText)).rejects.toThrow(/leaves out indentation of line 2/);
+  });
+
+  it('shows a diff that turns the old text into the new', () => {
+    const lines = fc.array(fc.constantFrom('a\n', 'b\n', '\n', 'c'), {
+      maxLength: 14,
+      size: 'max',
+    });
+    const text = lines.map((parts) => parts.join(''));
+    const property = fc.property(text, text, text, text, (head, old, added, tail) => {
+      const [before, after] = [head + old + tail, head + added + tail];
+      const patch = fencedDiff('f', before, after).slice('```diff\n'.length, -3);
+      expect(applyPatch(before, patch)).toBe(after);
+      for (const { oldStart, lines: shown } of parsePatch(patch)[0].hunks) {
+        const first = shown.find((line) => /^[ -]/.test(line));
+        if (first) expect(before.split('\n')[oldStart - 1]).toBe(first.slice(1));
+      }
+    });
+    fc.assert(property, { seed: 1, numRuns: 2000 });
+  });
+
+  it('replaceAll takes every occurrence, each with its own line end, up to a limit', async () => {
+    expect(await edit('x\r\nx\naaa', 'x', 'y\nz', true)).toBe('y\r\nz\r\ny\nz\naaa');
+    expect(await edit('aaa', 'aa', 'b', true)).toBe('ba');
+    await expect(edit('a'.repeat(1e5), 'a', 'b'.repeat(1e5), true)).rejects.toThrow(
+      /over the limit/,
+    );
   });
 });
 
@@ -89,9 +123,13 @@ describe('edit_file', () => {
         expect(saved.subarray(0, head.length)).toEqual(head);
         expect(saved.subarray(saved.length - tail.length)).toEqual(tail);
         const middle = saved.subarray(head.length, saved.length - tail.length);
-        expect(
-          [lf(added), lf(added).replaceAll('\n', '\r\n')].map((one) => bytes(one)),
-        ).toContainEqual(middle);
+        // As many lines as before keep the old line ends. Otherwise all are of one kind.
+        const oldEnds = old.match(/\r?\n/g) ?? [];
+        const right =
+          lf(added).split('\n').length - 1 === oldEnds.length
+            ? [lf(added).replaceAll('\n', () => oldEnds.shift())]
+            : [lf(added), lf(added).replaceAll('\n', '\r\n')];
+        expect(right.map((one) => bytes(one))).toContainEqual(middle);
       },
     );
     await fc.assert(property, { seed: 1, numRuns: 300 });

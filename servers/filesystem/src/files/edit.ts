@@ -1,13 +1,11 @@
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { FileError } from '../sandbox/errors.ts';
-import {
-  findReindented,
-  lineNumbersAt,
-  nearestLines,
-  occurrences,
-  type Replacement,
-} from './match.ts';
+import { findReindented, omitsIndentation } from './indentation.ts';
+import { LineEndKeeper, toLf } from './line-ends.ts';
+import { lineNumbersAt, nearestLines, occurrences, type Replacement } from './match.ts';
 
 const MAX_RESULT_CHARS = 64 * 1024 * 1024;
+const MAX_LINES_NAMED = 20;
 
 export interface Edit {
   oldText: string;
@@ -16,87 +14,49 @@ export interface Edit {
 }
 
 /** Applies edits in order, each to the result of the last. Throws if any cannot be placed. */
-export function applyEdits(original: string, edits: Edit[]): string {
-  return edits.reduce((text, edit, index) => {
+export async function applyEdits(original: string, edits: Edit[]): Promise<string> {
+  const text = new LineEndKeeper(original);
+  for (const [index, edit] of edits.entries()) {
+    if (index > 0) await yieldToOthers();
     const refuse = (reason: string): FileError =>
       new FileError(`Edit ${index + 1} of ${edits.length}: ${reason}\nThe file was not changed.`);
-    const plain = toLf(text);
-    return splice(
-      text,
-      place(plain, edit, refuse).map((one) => tighten(plain, one)),
-    );
-  }, original);
+    text.replace(place(text.plain, edit, refuse));
+  }
+  return text.toString();
 }
 
-export function toLf(text: string): string {
-  return text.replaceAll('\r\n', '\n');
-}
-
-function place(plain: string, edit: Edit, refuse: (reason: string) => FileError): Replacement[] {
+function* place(
+  plain: string,
+  edit: Edit,
+  refuse: (reason: string) => FileError,
+): Generator<Replacement> {
   const [oldText, newText] = [toLf(edit.oldText), toLf(edit.newText)];
-  if (oldText === '')
+  if (oldText === '') {
     throw refuse('oldText is empty. To add to a file, use write_file with append.');
+  }
   if (!oldText.isWellFormed()) throw refuse('oldText holds half of a surrogate pair.');
-  const exact = occurrences(plain, oldText, edit.replaceAll).map((start) => {
-    return { start, end: start + oldText.length, text: newText };
-  });
-  const found = exact.length > 0 ? exact : findReindented(plain, oldText, newText);
-  if (found.length === 0) throw refuse(`oldText was not found. ${nearestLines(plain, oldText)}`);
-  if (found.length > 1 && !edit.replaceAll) {
-    const lines = lineNumbersAt(
-      plain,
-      found.slice(0, 20).map(({ start }) => start),
-    );
+  const exact = occurrences(plain, oldText, edit.replaceAll);
+  const reindented = exact.length > 0 ? [] : findReindented(plain, oldText, newText);
+  const starts = exact.length > 0 ? exact : reindented.map(({ start }) => start);
+  if (starts.length === 0) throw refuse(`oldText was not found. ${nearestLines(plain, oldText)}`);
+  if (starts.length > 1 && !edit.replaceAll) {
+    const lines = lineNumbersAt(plain, starts.slice(0, MAX_LINES_NAMED)).join(', ');
+    const more = starts.length > MAX_LINES_NAMED ? ' and more' : '';
     throw refuse(
-      `oldText occurs more than once, at lines ${lines.join(', ')}${found.length > 20 ? ' and more' : ''}. ` +
+      `oldText occurs more than once, at lines ${lines}${more}. ` +
         'Give more of the text around it, or set replaceAll.',
     );
   }
-  if (plain.length + found.length * (newText.length - oldText.length) > MAX_RESULT_CHARS) {
+  const misindented = exact.find(omitsIndentation(plain, oldText, newText));
+  if (misindented !== undefined) {
+    throw refuse(
+      `oldText leaves out indentation of line ${lineNumbersAt(plain, [misindented])}, so the result ` +
+        'might be indented wrongly. Give both texts from the start of the line.',
+    );
+  }
+  if (plain.length + starts.length * (newText.length - oldText.length) > MAX_RESULT_CHARS) {
     throw refuse(`the result would be over the limit of ${MAX_RESULT_CHARS} characters.`);
   }
-  // Reindented matches can overlap, and only one of those can be replaced.
-  let reached = 0;
-  return found.filter(({ start, end }) => {
-    if (start < reached) return false;
-    reached = end;
-    return true;
-  });
-}
-
-/** Drops what old and new have in common at either end, so that context keeps its own bytes. */
-function tighten(plain: string, { start, end, text }: Replacement): Replacement {
-  const most = Math.min(end - start, text.length);
-  let head = 0;
-  while (head < most && plain[start + head] === text[head]) head++;
-  let tail = 0;
-  while (tail < most - head && plain[end - 1 - tail] === text[text.length - 1 - tail]) tail++;
-  return { start: start + head, end: end - tail, text: text.slice(head, text.length - tail) };
-}
-
-/** Carries replacements over to the real text. New lines end as the line that they are put in. */
-function splice(text: string, replacements: Replacement[]): string {
-  let skipped = 0;
-  let nextCrlf = text.indexOf('\r\n');
-  const realIndex = (plainIndex: number): number => {
-    while (nextCrlf >= 0 && nextCrlf - skipped < plainIndex) {
-      skipped++;
-      nextCrlf = text.indexOf('\r\n', nextCrlf + 2);
-    }
-    return plainIndex + skipped;
-  };
-
-  const lastBreak = text.lastIndexOf('\n');
-  const parts: string[] = [];
-  let copied = 0;
-  let lineBreak = -1;
-  for (const replacement of replacements) {
-    const start = realIndex(replacement.start);
-    if (lineBreak < start) lineBreak = start > lastBreak ? lastBreak : text.indexOf('\n', start);
-    const usesCrlf = text[lineBreak - 1] === '\r';
-    const added = usesCrlf ? replacement.text.replaceAll('\n', '\r\n') : replacement.text;
-    parts.push(text.slice(copied, start), added);
-    copied = realIndex(replacement.end);
-  }
-  return parts.join('') + text.slice(copied);
+  for (const start of exact) yield { start, end: start + oldText.length, text: newText };
+  yield* reindented;
 }

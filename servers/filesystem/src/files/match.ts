@@ -33,50 +33,6 @@ export function lineNumbersAt(text: string, positions: number[]): number[] {
   });
 }
 
-/**
- * Finds whole lines that equal `oldText` once every line is shifted by the same indentation, and
- * shifts `newText` alike. Any looser match would be a guess at the structure of the code.
- */
-export function findReindented(text: string, oldText: string, newText: string): Replacement[] {
-  const oldLines = oldText.split('\n');
-  const anchorIndex = oldLines.findIndex((line) => line.trim() !== '');
-  const anchor = oldLines[anchorIndex];
-  if (anchor === undefined) return [];
-  const indentations = new Set<string>();
-  for (const line of text.split('\n')) {
-    if (line.trimStart() === anchor.trimStart()) indentations.add(indentationOf(line));
-  }
-  const padded = `\n${text}\n`;
-  return [...indentations]
-    .flatMap((actual) => {
-      const [wanted, replacement] = [oldText, newText].map((one) =>
-        shift(one, indentationOf(anchor), actual),
-      );
-      if (wanted === undefined || replacement === undefined) return [];
-      const starts = occurrences(text, wanted, true).filter(
-        (at) => wanted[0] === '\n' || padded[at] === '\n',
-      );
-      return starts.map((start) => ({ start, end: start + wanted.length, text: replacement }));
-    })
-    .sort((a, b) => a.start - b.start);
-}
-
-function indentationOf(line: string): string {
-  return line.slice(0, line.length - line.trimStart().length);
-}
-
-/** Nothing where the shift is not plainly more or less of the same kind of white space. */
-function shift(text: string, from: string, to: string): string | undefined {
-  const lines = text.split('\n');
-  const filled = lines.filter((line) => line.trim() !== '');
-  const kinds = new Set([from, to, ...filled.map(indentationOf)].join(''));
-  const removed = Math.max(from.length - to.length, 0);
-  if (kinds.size > 1 || filled.some((line) => indentationOf(line).length < removed))
-    return undefined;
-  const added = to.slice(from.length);
-  return lines.map((line) => (line.trim() === '' ? line : added + line.slice(removed))).join('\n');
-}
-
 /** Shows the run of lines that shares most three-letter pieces with `wanted`. Takes linear time. */
 export function nearestLines(text: string, wanted: string): string {
   const wantedLines = wanted.trim().split('\n');

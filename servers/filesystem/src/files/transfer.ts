@@ -146,7 +146,8 @@ async function adopt(handle: FileHandle, stats: Stats, isMove: boolean): Promise
     if (!hasCode(error, 'EPERM', 'EINVAL', 'ENOTSUP')) throw error;
   };
   if (isMove) await handle.chown(stats.uid, stats.gid).catch(ifPossible);
-  await handle.chmod(stats.mode & 0o777).catch(ifPossible);
+  // A file's set-user bits must not pass to another owner.
+  await handle.chmod(stats.mode & (stats.isDirectory() ? 0o3777 : 0o777)).catch(ifPossible);
   if (isMove) await handle.utimes(stats.atime, stats.mtime).catch(ifPossible);
 }
 

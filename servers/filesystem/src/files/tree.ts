@@ -2,7 +2,7 @@ import { lstatSync, rmdirSync, type Stats, unlinkSync } from 'node:fs';
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { FileError } from '../sandbox/errors.ts';
 import { childOf, type RealPath, type Sandbox } from '../sandbox/sandbox.ts';
-import { entriesOf, isUnchanged, statExisting } from './open.ts';
+import { entriesOf, isUnchanged, statExisting, statOf } from './open.ts';
 
 const MAX_TREE_ENTRIES = 1_000_000;
 
@@ -24,6 +24,9 @@ export async function survey(
     for (const { name } of await entriesOf(sandbox, folder)) {
       const real = childOf(folder, name);
       sandbox.checkVisible(real);
+      if (name.includes('\ufffd') && !statOf(sandbox, real)) {
+        throw new FileError(`The name of ${real} is not valid UTF-8. Nothing was changed.`);
+      }
       if (entries.push({ real, stats: statExisting(sandbox, real) }) > MAX_TREE_ENTRIES) {
         throw new FileError(
           `${top} holds more than ${MAX_TREE_ENTRIES} entries. Take it in parts.`,

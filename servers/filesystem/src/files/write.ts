@@ -10,13 +10,13 @@ import {
 import { type FileHandle, open, rm } from 'node:fs/promises';
 import { FileError, hasCode } from '../sandbox/errors.ts';
 import { childOf, parentOf, type RealPath, type Sandbox } from '../sandbox/sandbox.ts';
-import { encodingOf } from './encoding.ts';
+import { type Encoding, encodingOf, utf8 } from './encoding.ts';
 import { isUnchanged, type OpenFile, openFile, statOf } from './open.ts';
 
 export const MAX_EDIT_BYTES: number = 32 * 1024 * 1024;
 const SMALL_APPEND_BYTES = 64 * 1024;
 
-/** Set where the file was written in place, to say why. */
+/** Set where a write did something that its caller might not expect. */
 export type Caveat = string | undefined;
 
 export function makeFolders(sandbox: Sandbox, real: RealPath): void {
@@ -66,15 +66,31 @@ export async function replaceContent(
   return `Written in place, not atomically, because ${reason}.`;
 }
 
+/** A reader never sees a byte order mark, so text that replaces a file's keeps its encoding. */
+export async function writeText(sandbox: Sandbox, real: RealPath, text: string): Promise<Caveat[]> {
+  const encoding = text !== '' && statOf(sandbox, real) ? storedEncoding(sandbox, real) : utf8;
+  const isMarked = encoding.mark.length > 0;
+  const body = encoding.encode(isMarked ? text.replace(/^\ufeff/, '') : text);
+  const caveat = await replaceContent(sandbox, real, Buffer.concat([encoding.mark, body]));
+  const kept = `Kept as ${encoding.name.toUpperCase()} with a byte order mark. To drop that, empty the file first.`;
+  return [caveat, isMarked ? kept : undefined];
+}
+
+function storedEncoding(sandbox: Sandbox, real: RealPath): Encoding {
+  using file = openFile(sandbox, real);
+  return encodingOf(file.readAt(0, 4));
+}
+
 export async function appendText(sandbox: Sandbox, real: RealPath, text: string): Promise<Caveat> {
   let whole: Buffer;
   let readAs: Stats;
   {
     using file = openFile(sandbox, real, constants.O_RDWR | constants.O_APPEND);
-    const start = file.readAt(0, SMALL_APPEND_BYTES);
+    // ASCII suits any file but a binary or UTF-16 one. Other text must match the file's encoding.
+    const isAscii = !/\P{ASCII}/u.test(text);
+    const start = file.readAt(0, isAscii ? SMALL_APPEND_BYTES : MAX_EDIT_BYTES);
     const encoding = encodingOf(start);
-    // Anything but ASCII must not be mixed into a file of another encoding.
-    if (/\P{ASCII}/u.test(text)) encoding.decode(start, real, true);
+    if (!isAscii || start.includes(0)) encoding.decode(start, real, true);
     const bytes = encoding.encode(text);
     // One short write is all but atomic, and keeps the file that a running program may be logging to.
     const isSmall = bytes.length <= SMALL_APPEND_BYTES;

@@ -9,9 +9,16 @@ const compiled = new Map<string, PathTest>();
 
 /** Matches with `/` between names, dot files and line breaks included, composed or not. */
 export function globTest(glob: string, ignoreCase: boolean): PathTest {
-  const options = { dot: true, flags: ignoreCase ? 'si' : 's' };
-  const matches = picomatch(portable(glob), options);
+  const options = { dot: true, windows: false, flags: ignoreCase ? 'si' : 's' };
+  const matches = picomatch(readings(portable(glob)), options);
   return (path) => matches(portable(path));
+}
+
+/** `Taxes (2024)` and `[id].ts` are names as well as patterns, so each reading counts. */
+function readings(glob: string): string[] {
+  const escaping = (special: RegExp): string => glob.replaceAll(special, (one) => `\\${one}`);
+  const asPattern = /[?*+@!]\(/.test(glob) ? glob : escaping(/(?<!\\)[()|+"]/g);
+  return [...new Set([asPattern, escaping(/[()|+"[\]{}!@^$]/g)])];
 }
 
 function portable(path: string): string {

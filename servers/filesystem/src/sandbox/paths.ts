@@ -60,7 +60,8 @@ export class Paths {
 
   #fromUri(uri: string): string {
     try {
-      return fileURLToPath(uri, { windows: this.#windows });
+      // Dropping a fragment or a query would turn notes#2.md into another file's name.
+      return fileURLToPath(uri.replaceAll(/[#?]/g, encodeURIComponent), { windows: this.#windows });
     } catch {
       throw denied(`${uri} does not name a file on this machine.`);
     }

@@ -1,18 +1,10 @@
-import {
-  closeSync,
-  constants,
-  existsSync,
-  lstatSync,
-  openSync,
-  readlinkSync,
-  realpathSync,
-} from 'node:fs';
+import { closeSync, constants, existsSync, openSync, readlinkSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { denyTest, type PathTest } from './deny.ts';
 import { describeScope, type Scope } from './directories.ts';
 import { denied, FileError } from './errors.ts';
 import { paths } from './paths.ts';
-import { spellingIn } from './spelling.ts';
+import { lstatIfPresent, spellingIn } from './spelling.ts';
 
 const MAX_LINKS = 40;
 const LINUX = process.platform === 'linux';
@@ -60,6 +52,11 @@ export class Sandbox {
     if (intent !== 'read') this.checkChange(best.real, path);
     if (intent === 'remove' || intent === 'add') this.#keepDirectories(best.real);
     return best.real as RealPath;
+  }
+
+  /** How a reply names a path: as given, unless that leaves open which directory it is in. */
+  name(given: string, real: RealPath): string {
+    return this.policy.allowed.length > 1 && !isAbsolute(paths.expand(given)) ? real : given;
   }
 
   /** Judges a path under a resolved one, for work on a whole tree. */
@@ -113,7 +110,7 @@ export class Sandbox {
       const mayBeNew = isLast && (intent === 'write' || intent === 'add');
       const next = join(current, spellingIn(current, name, !mayBeNew));
       this.checkVisible(next);
-      const stats = lstatSync(next, { throwIfNoEntry: false });
+      const stats = lstatIfPresent(next);
       if (stats?.isSymbolicLink() && (!isLast || intent === 'read' || intent === 'write')) {
         if (++links > MAX_LINKS) throw new FileError(`Too many links, or a loop: ${absolute}`);
         const [linkRoot, ...names] = paths.split(readlinkSync(next));

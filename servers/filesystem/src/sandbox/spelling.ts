@@ -1,8 +1,14 @@
-import { lstatSync, readdirSync } from 'node:fs';
+import { lstatSync, readdirSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
+import { hasCode } from './errors.ts';
 
-export function isPresent(path: string): boolean {
-  return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+export function lstatIfPresent(path: string): Stats | undefined {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false });
+  } catch (error) {
+    if (hasCode(error, 'ENOTDIR')) return undefined;
+    throw error;
+  }
 }
 
 /**
@@ -10,7 +16,7 @@ export function isPresent(path: string): boolean {
  * U+202F in the names of screenshots, so an absent name stands for its only look-alike.
  */
 export function spellingIn(folder: string, name: string, likeSpaces: boolean): string {
-  if (/^[!-~]*$/.test(name) || isPresent(join(folder, name))) return name;
+  if (/^[!-~]*$/.test(name) || lstatIfPresent(join(folder, name))) return name;
   const looks = (text: string): string =>
     (likeSpaces ? text.replaceAll(/\p{Zs}/gu, ' ') : text).normalize('NFC');
   try {

@@ -26,8 +26,7 @@ export function searchText(walk: Walk, query: TextQuery): string {
     for (const { entry, relative, folder, pinned } of walk.visits()) {
       if (!entry.isFile() || (query.glob && !isWanted(relative))) continue;
       try {
-        using file = new OpenFile(childOf(folder, entry.name), join(pinned.path, entry.name));
-        search.scan(file);
+        search.scan(new OpenFile(childOf(folder, entry.name), join(pinned.path, entry.name)));
       } catch (error) {
         reasonFor(error);
         walk.remark('Could not be read', relative);
@@ -35,8 +34,7 @@ export function searchText(walk: Walk, query: TextQuery): string {
       if (search.found.isFull) break;
     }
   } else {
-    using file = openFile(walk.sandbox, walk.top);
-    search.scan(file);
+    search.scan(openFile(walk.sandbox, walk.top));
   }
   const { lines, isFull } = search.found;
   const cut = isFull && 'Cut: there are more matches. Narrow the path, the glob or the pattern.';
@@ -60,7 +58,9 @@ class TextSearch {
     this.#needle = isPlain ? Buffer.from(pattern) : undefined;
   }
 
-  scan(file: OpenFile): void {
+  /** Closes the file. In the caller's loop, esbuild's `using` would rethrow one error for ever. */
+  scan(opened: OpenFile): void {
+    using file = opened;
     const start = file.readAt(0, file.stats.size === 0 ? 0 : CHUNK_BYTES);
     const encoding = encodingOf(start);
     if (encoding.name === 'utf-8') {
@@ -135,7 +135,10 @@ function compile({ pattern, regex, ignoreCase }: TextQuery): RegExp {
   if (/[\r\n]/.test(pattern))
     throw new FileError('The pattern spans lines. Search for one of them.');
   const literal = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
-  const source = regex ? pattern : spellings(pattern).map(literal).join('|');
+  // A leading .* changes no line's verdict, and takes quadratic time on a long one.
+  const source = regex
+    ? pattern.replace(/^\.\*\??(?![*+?{])/, '')
+    : spellings(pattern).map(literal).join('|');
   // Unicode mode refuses escapes that models often write, so it is used only where it is needed.
   const unicode = /\\[pPu]\{|[\ud800-\udfff]/.test(source);
   try {

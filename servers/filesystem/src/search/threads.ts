@@ -66,7 +66,9 @@ class SearchThread {
       if (stillFor < STUCK_SECONDS) return;
       const reason = `The search timed out: it made no progress for ${STUCK_SECONDS} s.`;
       stop.abort(
-        new FileError(`${reason} A pattern with nested repetition can do that; simplify it.`),
+        new FileError(
+          `${reason} Repetition in a pattern can do that, above all on very long lines. Simplify it, or narrow the path.`,
+        ),
       );
     }, 1000);
   }

@@ -4,6 +4,7 @@ import { byName, requireFolder } from '../files/open.ts';
 import { shown } from '../reply.ts';
 import { anyOf, globTest, type PathTest } from '../sandbox/deny.ts';
 import { reasonFor } from '../sandbox/errors.ts';
+import { paths } from '../sandbox/paths.ts';
 import { childOf, type Pinned, type RealPath, type Sandbox } from '../sandbox/sandbox.ts';
 import { IgnoreRules } from './ignore-rules.ts';
 
@@ -96,6 +97,16 @@ export class Walk {
     return this.#outOfTime ? [...notes, stopped] : notes;
   }
 
+  /** Whether a link leads to something allowed that this walk does not reach by its own name. */
+  #leadsElsewhere(link: RealPath): boolean {
+    try {
+      return !paths.contains(this.top, this.sandbox.resolve(link, 'read'));
+    } catch (error) {
+      reasonFor(error);
+      return false;
+    }
+  }
+
   *#visitFolder(
     { folder, prefix, depth, rules: outer }: Stop,
     isExcluded: PathTest,
@@ -120,6 +131,9 @@ export class Walk {
           continue;
         }
         yield { entry, relative, folder, pinned, depth };
+        if (entry.isSymbolicLink() && this.#leadsElsewhere(childOf(folder, name))) {
+          this.remark('Links that were not followed; give one as the path', relative);
+        }
         if (!entry.isDirectory()) continue;
         const inner = rules?.below(name);
         next.push({

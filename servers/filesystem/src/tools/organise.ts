@@ -2,13 +2,14 @@ import { basename } from 'node:path';
 import { ToolError } from '@tenon-mcp/protocol';
 import * as z from 'zod';
 import { ADDS, ALTERS, defineTool } from '../define.ts';
+import { statExisting } from '../files/open.ts';
 import { inTurn } from '../files/queue.ts';
 import { respell, Transfer } from '../files/transfer.ts';
-import { removeSurveyed, survey } from '../files/tree.ts';
+import { type Entry, removeSurveyed, survey } from '../files/tree.ts';
 import { makeFolders } from '../files/write.ts';
 import { shown } from '../reply.ts';
 import { paths } from '../sandbox/paths.ts';
-import { childOf, parentOf, type RealPath } from '../sandbox/sandbox.ts';
+import { childOf, parentOf, type RealPath, type Sandbox } from '../sandbox/sandbox.ts';
 
 const onePath = z.object({ path: z.string() });
 const twoPaths = z.object({ source: z.string(), destination: z.string() });
@@ -21,8 +22,9 @@ export const createDirectory = defineTool({
   annotations: { ...ADDS, idempotentHint: true },
   run: ({ path }, { sandbox, signal }): Promise<string> =>
     inTurn(signal, () => {
-      makeFolders(sandbox, sandbox.resolve(path, 'write'));
-      return `Successfully created directory ${path}`;
+      const real = sandbox.resolve(path, 'write');
+      makeFolders(sandbox, real);
+      return `Successfully created directory ${sandbox.name(path, real)}`;
     }),
 });
 
@@ -35,14 +37,14 @@ export const moveFile = defineTool({
   run: ({ source, destination }, { sandbox, signal }): Promise<string> =>
     inTurn(signal, async () => {
       const from = sandbox.resolve(source, 'remove');
-      const to = sandbox.resolve(destination, 'add', from);
+      const to = resolveDestination(sandbox, destination, from);
       // readme.md to README.md, on a disk that ignores case.
       const respelt = childOf(parentOf(to), basename(destination));
       const isRespelling =
         to === from && respelt !== from && paths.fold(respelt) === paths.fold(from);
       if (isRespelling) respell(sandbox, from, respelt);
       else await new Transfer(sandbox, from, to, signal).move();
-      return `Successfully moved ${source} to ${destination}`;
+      return `Successfully moved ${sandbox.name(source, from)} to ${sandbox.name(destination, to)}`;
     }),
 });
 
@@ -55,8 +57,9 @@ export const copyFile = defineTool({
   run: ({ source, destination }, { sandbox, signal }): Promise<string> =>
     inTurn(signal, async () => {
       const from = sandbox.resolve(source, 'read');
-      await new Transfer(sandbox, from, sandbox.resolve(destination, 'add', from), signal).copy();
-      return `Successfully copied ${source} to ${destination}`;
+      const to = resolveDestination(sandbox, destination, from);
+      await new Transfer(sandbox, from, to, signal).copy();
+      return `Successfully copied ${sandbox.name(source, from)} to ${sandbox.name(destination, to)}`;
     }),
 });
 
@@ -72,7 +75,7 @@ export const deletePath = defineTool({
   ): Promise<{ path: string; real: RealPath; count: number }> {
     const [real, { length: count }] = await inTurn(signal, async () => {
       const found = sandbox.resolve(path, 'remove');
-      return [found, await survey(sandbox, found, signal)] as const;
+      return [found, await surveyToDelete(sandbox, found, signal)] as const;
     });
     if (count > 1 && ask.can('elicitation')) {
       const contents = count === 2 ? 'the 1 item' : `the ${count - 1} items`;
@@ -85,10 +88,28 @@ export const deletePath = defineTool({
   },
   run: ({ path, real, count }, { sandbox, signal }): Promise<string> =>
     inTurn(signal, async () => {
-      const entries = await survey(sandbox, real, signal);
+      const entries = await surveyToDelete(sandbox, real, signal);
       if (entries.length > count)
         throw new ToolError(`${path} has just grown. Nothing was deleted.`);
       await removeSurveyed(sandbox, entries);
-      return `Successfully deleted ${path}`;
+      return `Successfully deleted ${sandbox.name(path, real)}`;
     }),
 });
+
+function resolveDestination(sandbox: Sandbox, given: string, from: RealPath): RealPath {
+  const real = sandbox.resolve(given, 'add', from);
+  if (!/[\\/]$/.test(given) || statExisting(sandbox, from).isDirectory()) return real;
+  throw new ToolError(
+    `${given} names a directory. Give the full new name: ${given}${basename(from)}`,
+  );
+}
+
+async function surveyToDelete(
+  sandbox: Sandbox,
+  top: RealPath,
+  signal: AbortSignal,
+): Promise<Entry[]> {
+  const entries = await survey(sandbox, top, signal);
+  for (const { real } of entries) sandbox.checkChange(real);
+  return entries;
+}

@@ -3,10 +3,10 @@ import * as z from 'zod';
 import { ALTERS, defineTool } from '../define.ts';
 import { fencedDiff } from '../files/diff.ts';
 import { applyEdits } from '../files/edit.ts';
-import { type Encoding, encodingOf, utf8 } from '../files/encoding.ts';
+import { type Encoding, encodingOf } from '../files/encoding.ts';
 import { openFile, statOf } from '../files/open.ts';
 import { inTurn } from '../files/queue.ts';
-import { appendText, MAX_EDIT_BYTES, replaceContent } from '../files/write.ts';
+import { appendText, MAX_EDIT_BYTES, replaceContent, writeText } from '../files/write.ts';
 import { withNotes } from '../reply.ts';
 import { FileError } from '../sandbox/errors.ts';
 import type { RealPath, Sandbox } from '../sandbox/sandbox.ts';
@@ -21,11 +21,12 @@ export const writeFile = defineTool({
     inTurn(signal, async () => {
       if (/[\\/]$/.test(path))
         throw new FileError(`${path} names a directory. Use create_directory.`);
-      const real = sandbox.resolve(path, 'write');
-      const caveat = await (append && statOf(sandbox, real)
-        ? appendText(sandbox, real, content)
-        : replaceContent(sandbox, real, utf8.encode(content)));
-      return withNotes(`Successfully wrote to ${path}`, caveat);
+      const real = append ? resolveExisting(sandbox, path) : sandbox.resolve(path, 'write');
+      const caveats =
+        append && statOf(sandbox, real)
+          ? [await appendText(sandbox, real, content)]
+          : await writeText(sandbox, real, content);
+      return withNotes(`Successfully wrote to ${sandbox.name(path, real)}`, ...caveats);
     }),
 });
 
@@ -47,10 +48,9 @@ export const editFile = defineTool({
   annotations: ALTERS,
   run: ({ path, edits, dryRun }, { sandbox, signal }): Promise<string> =>
     inTurn(signal, async () => {
-      const real = sandbox.resolve(sandbox.resolve(path, 'read'), 'write');
-      sandbox.checkChange(real, path);
+      const real = resolveExisting(sandbox, path);
       const { text, encoding, stats } = readForEdit(sandbox, real);
-      const edited = applyEdits(text, edits);
+      const edited = await applyEdits(text, edits);
       const bytes = Buffer.concat([encoding.mark, encoding.encode(edited)]);
       const diff = fencedDiff(real, text, edited);
       if (dryRun) return withNotes(diff, 'Dry run: nothing was written.');
@@ -58,6 +58,13 @@ export const editFile = defineTool({
       return withNotes(diff, await replaceContent(sandbox, real, bytes, stats));
     }),
 });
+
+/** The file that reading `path` would find, judged for writing. */
+function resolveExisting(sandbox: Sandbox, path: string): RealPath {
+  const real = sandbox.resolve(sandbox.resolve(path, 'read'), 'write');
+  sandbox.checkChange(real, path);
+  return real;
+}
 
 function readForEdit(
   sandbox: Sandbox,
