@@ -36,3 +36,7 @@ test('the demo shows work done and work refused', () => {
   expect(output).toContain('Successfully moved');
   expect(output).toContain('Access denied');
 });
+
+test('ordinary definitions compile without annotations, and wrong ones do not', () => {
+  expect(run('npx', ['tsc', '--project', join('test', 'types')], INTEROP)).toBe('');
+});

@@ -1,3 +1,4 @@
+import { Ajv } from 'ajv';
 import { describe, expect, it } from 'vitest';
 import * as z from 'zod';
 import { call, connect, serverWith, textOf } from './support/connect.ts';
@@ -88,6 +89,61 @@ describe('arguments from models', () => {
     [{ edits: [{ line: null }] }, 'edits[0].line: Invalid input'],
   ])('%j is refused with the cause', async (given, cause) => {
     expect(await tryArguments(given)).toContain(cause);
+  });
+
+  const Edit = z.object({ path: z.string(), dryRun: z.boolean().optional() });
+  const slip = { path: 'a', dry_run: true };
+
+  it.each([
+    ['a union of lists', z.union([z.array(z.string()), z.array(Edit)]), [slip]],
+    ['a union of objects', z.union([z.object({ path: z.string() }), Edit]), slip],
+    ['an intersection', Edit.describe('e').and(z.object({ n: z.int() })), { ...slip, n: 1 }],
+    ['a schema with an id', Edit.meta({ id: 'a/b' }), slip],
+    ['a lazy schema', z.lazy(() => Edit).describe('e'), slip],
+    ['a transform', Edit.transform((edit) => edit), slip],
+    ['a preprocessed schema', z.preprocess((edit) => edit, Edit), slip],
+    ['a record with a default', z.record(z.string(), Edit).default({}), { key: slip }],
+  ])('an unknown argument is refused inside %s', async (_, v, given) => {
+    expect(await tryArguments({ v: given }, z.object({ v }))).toContain(
+      'Unknown argument "dry_run"',
+    );
+  });
+
+  it.each([
+    [z.union([z.object({ path: z.string() }), Edit]), { path: 'a', dryRun: true }],
+    [z.union([z.object({ v: z.number() }), z.object({ v: z.string() })]), { v: '42' }],
+    [Edit.describe('e').and(z.object({ n: z.int() })), { path: 'a', n: 1 }],
+    [z.union([z.number(), z.literal('all')]), '9', 9],
+    [z.union([z.boolean(), z.literal('auto')]), 'true', true],
+    [
+      z.union([z.array(z.string()), z.array(Edit)]),
+      [{ path: 'a', dryRun: 'true' }],
+      [{ path: 'a', dryRun: true }],
+    ],
+  ])('unions keep what is valid and mend what is not (%#)', async (v, given, read = given) => {
+    expect(await tryArguments({ v: given }, z.object({ v }))).toEqual({ v: read });
+  });
+
+  it('refinements and fresh defaults survive, and no digit or null is dropped', async () => {
+    let made = 0;
+    const schema = z
+      .object({ n: z.int().default(() => ++made), list: z.array(z.number()).optional() })
+      .refine(({ n }) => n !== -1, 'not that');
+    const [first, second] = [await tryArguments({}, schema), await tryArguments({}, schema)];
+    expect(second.n).toBeGreaterThan(first.n);
+    expect(await tryArguments({ n: -1 }, schema)).toContain('not that');
+    expect(await tryArguments({ list: '[9007199254740993]' }, schema)).toContain('list: Invalid');
+    expect(await tryArguments({ scores: { a: null } })).toContain('scores.a: Invalid');
+  });
+
+  it('a listed schema has its members at the root, and can be satisfied', async () => {
+    const both = Edit.describe('e').and(z.object({ n: z.int() }).describe('n'));
+    const client = await connect(
+      serverWith({ input: z.object({ both }).meta({ id: 'x' }), run: () => '' }),
+    );
+    const [{ inputSchema }] = (await client.request('tools/list')).tools;
+    expect(Object.keys(inputSchema.properties)).toEqual(['both']);
+    expect(new Ajv().validate(inputSchema, { both: { path: 'a', n: 1 } })).toBe(true);
   });
 
   it('JSON text is held to the limit on nesting', async () => {

@@ -37,7 +37,7 @@ describe('a server process', () => {
   it('sends what a handler prints to stderr', () => {
     const { stdout, stderr } = runWith([], line('chatter'));
     expect(textOf(JSON.parse(stdout).result)).toBe('said');
-    expect(stderr).toBe('a banner\nmore noise');
+    expect(stderr).toBe('starting\na banner\nmore noise');
   });
 
   it('exits on end of input though a handler never ends', () => {

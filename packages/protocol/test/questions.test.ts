@@ -270,3 +270,43 @@ describe('legacy questions', () => {
     expect(textOf(await call(client))).toContain('32 rounds');
   });
 });
+
+describe.each(BOTH_ERAS)('awkward authors, in %s', (revision) => {
+  const options = { revision, capabilities: { elicitation: {} } };
+
+  it('one key may serve several questions, and explainError sees none of them', async () => {
+    const form = z.object({ pick: z.union([z.literal('a'), z.literal('b')]) });
+    const tool = {
+      async prepare(_, { ask }) {
+        return [await ask.user('which', 'a', form), await ask.user('which', 'b', form)];
+      },
+      run: (answers) => answers.map(({ pick }) => pick).join(),
+    };
+    const answer = ({ params }) => ({ action: 'accept', content: { pick: params.message } });
+    const client = await connect(serverWith(tool, { explainError: String }), {
+      ...options,
+      answer,
+    });
+    expect(textOf(await call(client))).toBe('a,b');
+  });
+
+  it("an instance from the server's prepare is a fault that is named", async () => {
+    const stderr = captureStderr();
+    const client = await connect(
+      serverWith({ run: () => '' }, { prepare: () => new Map() }),
+      options,
+    );
+    await expect(call(client)).rejects.toMatchObject({ code: -32603 });
+    expect(stderr()).toContain('plain object');
+  });
+
+  it('a log line that is not JSON does not fail the call', async () => {
+    const client = await connect(
+      serverWith({ run: (_, { log }) => log('error', 1n) ?? 'ok' }),
+      options,
+    );
+    const _meta = revision === BOTH_ERAS[0] ? { 'io.modelcontextprotocol/logLevel': 'info' } : {};
+    expect(textOf(await call(client, 'it', {}, { _meta }))).toBe('ok');
+    expect(heard(client, 'notifications/message')).toEqual([{ level: 'error', data: '1n' }]);
+  });
+});

@@ -1,6 +1,6 @@
 import { MAX_MESSAGE_BYTES } from '../jsonrpc/codec.ts';
 import type { Server } from '../server/server.ts';
-import { serveStdio } from '../stdio/serve.ts';
+import { divertStdout, serveStdio } from '../stdio/serve.ts';
 import {
   type CommandLine,
   describeFlags,
@@ -57,6 +57,9 @@ async function start<Declared extends Flags, Shared>(
   } else {
     const limit = flags['max-message-bytes'] ?? String(MAX_MESSAGE_BYTES);
     const maxMessageBytes = wholeNumber('max-message-bytes', limit, 1024, 256 * 1024 * 1024);
-    serveStdio(await program.create(commandLine as CommandLine<Declared>), { maxMessageBytes });
+    const restoreStdout = divertStdout();
+    const server = await program.create(commandLine as CommandLine<Declared>);
+    restoreStdout();
+    serveStdio(server, { maxMessageBytes });
   }
 }

@@ -4,7 +4,7 @@ import { toDotPath } from 'zod/v4/core';
 
 const MAX_ISSUES_SHOWN = 5;
 
-export function describeIssues({ issues }: z.ZodError): string {
+export function describeIssues({ issues }: Pick<z.ZodError, 'issues'>): string {
   const shown = issues.slice(0, MAX_ISSUES_SHOWN).map(({ path, message }) => {
     return path.length > 0 ? `${toDotPath(path)}: ${message}` : message;
   });

@@ -1,129 +1,112 @@
 import { closestMatch } from 'leven';
 import * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
 import { MAX_NESTING } from '../jsonrpc/codec.ts';
 import { quote } from '../jsonrpc/errors.ts';
-import { isObject, type JsonObject } from '../jsonrpc/messages.ts';
+import type { JsonObject } from '../jsonrpc/messages.ts';
 import { Outline } from '../jsonrpc/outline.ts';
 import { describeIssues } from '../schema/check.ts';
 import { ToolError } from './errors.ts';
 import { type JsonSchema, toJsonSchema } from './json-schema.ts';
+import { StrictSchema } from './strict-schema.ts';
+
+type Issue = z.core.$ZodIssue;
+type Holder = Record<PropertyKey, unknown>;
+
+const WRONG_KIND = new Set<Issue['code']>(['invalid_type', 'invalid_value', 'invalid_union']);
 
 export interface ArgumentReader<Input> {
   jsonSchema: JsonSchema;
   read(given: JsonObject): Input;
 }
 
-/** Validates a model's arguments, forgiving the slips whose meaning the schema leaves in no doubt. */
+/** Validates a model's arguments. What is valid passes as it is; what fails may be a slip to mend. */
 export function argumentReader<Input extends z.ZodObject>(
   input: Input | undefined,
 ): ArgumentReader<z.output<Input>> {
   const schema: z.ZodType = input ?? z.object({});
-  const jsonSchema = toJsonSchema(schema, 'input');
+  let strict: StrictSchema | undefined;
   return {
-    jsonSchema,
+    jsonSchema: toJsonSchema(schema, 'input'),
     read(given): z.output<Input> {
-      const mended = mend(given, jsonSchema, jsonSchema, '');
-      const { data, error } = schema.safeParse(mended, { error: nameMissing });
-      if (error) throw new ToolError(`Invalid arguments. ${describeIssues(error)}`);
-      return data as z.output<Input>;
+      strict ??= new StrictSchema(schema);
+      const parsed = strict.schema.safeParse(given, WORDING);
+      return (parsed.success ? parsed.data : readMended(given, strict)) as z.output<Input>;
     },
   };
 }
 
-function nameMissing(issue: z.core.$ZodRawIssue): string | undefined {
-  return issue.input === undefined ? 'required, but missing' : undefined;
-}
+const WORDING = {
+  reportInput: true,
+  error(issue: z.core.$ZodRawIssue): string | undefined {
+    if (issue.input === undefined) return 'required, but missing';
+    if (issue.code !== 'unrecognized_keys') return undefined;
+    const known = Object.keys((issue.inst as z.ZodObject | undefined)?.shape ?? {});
+    const nearest = closestMatch(String(issue.keys[0]).slice(0, 100), known);
+    return nearest ? `Did you mean "${nearest}"? Known: ${known.join(', ')}.` : 'None is expected.';
+  },
+};
 
-function mend(given: unknown, schema: JsonSchema, root: JsonSchema, path: string): unknown {
-  if (typeof given !== 'object' && schema.type === typeof given) return given;
-  const options = alternatives(schema, root);
-  const value = typeof given === 'string' ? unquote(given, options) : given;
-  const fitting = options.filter((option) => fits(value, option));
-  if (Array.isArray(value) && fitting.length === 1) {
-    const { prefixItems, items } = fitting[0] as JsonSchema;
-    return value.map((item, index) => {
-      return mend(item, prefixItems?.[index] ?? asSchema(items), root, `${path}[${index}]`);
-    });
+function readMended(given: JsonObject, { schema, optionalNames }: StrictSchema): unknown {
+  const mended = structuredClone(given);
+  for (;;) {
+    const { data, error } = schema.safeParse(mended, WORDING);
+    if (!error) return data;
+    const issues = error.issues.flatMap(nearestBranch);
+    if (issues.filter((issue) => mend(mended, issue, optionalNames)).length > 0) continue;
+    const unknown = issues.find((issue) => issue.code === 'unrecognized_keys');
+    if (!unknown) throw new ToolError(`Invalid arguments. ${describeIssues({ issues })}`);
+    const place = unknown.path.length > 0 ? ` in ${toDotPath(unknown.path)}` : '';
+    throw new ToolError(
+      `Unknown argument ${quote(unknown.keys[0] ?? '')}${place}. ${unknown.message}`,
+    );
   }
-  if (!isObject(value)) return value;
-  const chosen = fitting.length > 1 ? bestFit(value, fitting) : fitting[0];
-  return chosen ? mendObject(value, chosen, root, path) : value;
 }
 
-function mendObject(
-  value: JsonObject,
-  schema: JsonSchema,
-  root: JsonSchema,
-  path: string,
-): JsonObject {
-  const { properties = {}, required, additionalProperties } = schema;
-  const members: [string, unknown][] = [];
-  for (const [name, member] of Object.entries(value)) {
-    if (!allows(schema, name)) throw unknownArgument(name, path, Object.keys(properties));
-    const declared = Object.hasOwn(properties, name) ? properties[name] : undefined;
-    if (member === null && declared && !required?.includes(name)) {
-      if (!alternatives(declared, root).some((option) => fits(null, option))) continue;
-    }
-    const memberSchema = declared ?? asSchema(additionalProperties);
-    members.push([name, mend(member, memberSchema, root, path ? `${path}.${name}` : name)]);
-  }
-  return Object.fromEntries(members);
+/** Where a union fails, the faults of the branch of the right kind that has fewest. */
+function nearestBranch(issue: Issue): Issue[] {
+  if (issue.code !== 'invalid_union') return [issue];
+  const [nearest] = issue.errors
+    .filter((faults) => !faults.some(({ code, path }) => path.length === 0 && WRONG_KIND.has(code)))
+    .map((faults) => faults.flatMap(nearestBranch))
+    .sort((a, b) => weigh(a) - weigh(b));
+  return nearest?.map((fault) => ({ ...fault, path: [...issue.path, ...fault.path] })) ?? [issue];
 }
 
-/** `"9"`, `"true"` or `"[1]"` as the value it spells, where a string is not allowed and that is. */
-function unquote(text: string, options: JsonSchema[]): unknown {
-  if (options.some((option) => fits(text, option))) return text;
+/** Text that may be mended says least against a branch, and a misspelt member less than the rest. */
+function weigh(faults: Issue[]): number {
+  return faults.reduce((sum, { code, input }) => {
+    if (code === 'invalid_type' && (typeof input === 'string' || input === null)) return sum + 1;
+    return sum + (code === 'unrecognized_keys' ? 10 : 100);
+  }, 0);
+}
+
+/** Whether it changed anything. Each change shortens the input, so mending comes to an end. */
+function mend(root: Holder, { code, path }: Issue, optionalNames: Set<PropertyKey>): boolean {
+  const key = path.at(-1);
+  const holder = path
+    .slice(0, -1)
+    .reduce<Holder | undefined>((at, step) => at?.[step] as Holder, root);
+  if (key === undefined || !WRONG_KIND.has(code) || typeof holder !== 'object') return false;
+  const value = holder?.[key];
+  if (value === null && optionalNames.has(key)) return delete holder[key];
+  const spelt = typeof value === 'string' ? unquote(value) : undefined;
+  if (spelt !== undefined) holder[key] = spelt;
+  return spelt !== undefined;
+}
+
+/** The number, boolean, list or object that a text spells, if it does so without loss. */
+function unquote(text: string): unknown {
+  if (new Outline().add(Buffer.from(text)).deepest > MAX_NESTING) return undefined;
+  const hasLongNumber = /(?<![\d.])\d{16}/.test(text);
   try {
-    if (new Outline().add(Buffer.from(text)).deepest > MAX_NESTING) return text;
-    const value: unknown = JSON.parse(text);
-    const losesDigits = /^\s*-?\d+\s*$/.test(text) && !Number.isSafeInteger(value);
-    const usable = value !== null && !losesDigits;
-    return usable && options.some((option) => fits(value, option)) ? value : text;
+    const value: unknown = JSON.parse(text, (_, member: unknown) => {
+      const isRounded = Number.isInteger(member) && !Number.isSafeInteger(member);
+      if (hasLongNumber && isRounded) throw new RangeError('Digits would be lost.');
+      return member;
+    });
+    return value === null || typeof value === 'string' ? undefined : value;
   } catch {
-    return text;
+    return undefined;
   }
-}
-
-/** Among the objects of a union, one that knows every member, or else the nearest miss. */
-function bestFit(value: JsonObject, options: JsonSchema[]): JsonSchema | undefined {
-  const faults = (option: JsonSchema): number =>
-    Object.keys(value).filter((name) => !allows(option, name)).length +
-    (option.required ?? []).filter((name) => !(name in value)).length +
-    Object.entries(option.properties ?? {}).filter(([name, member]) => {
-      return 'const' in member && name in value && member.const !== value[name];
-    }).length *
-      1000;
-  return options.toSorted((a, b) => faults(a) - faults(b))[0];
-}
-
-function alternatives(schema: JsonSchema, root: JsonSchema): JsonSchema[] {
-  if (schema.$ref) {
-    const target = schema.$ref === '#' ? root : root.$defs?.[schema.$ref.slice('#/$defs/'.length)];
-    return alternatives(target ?? {}, root);
-  }
-  return (
-    (schema.anyOf ?? schema.oneOf)?.flatMap((option) => alternatives(option, root)) ?? [schema]
-  );
-}
-
-function fits(value: unknown, { type }: JsonSchema): boolean {
-  const actual = value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value;
-  const matches = (name: string): boolean => (name === 'integer' ? 'number' : name) === actual;
-  return Array.isArray(type) ? type.some(matches) : type === undefined || matches(type);
-}
-
-function allows({ properties = {}, additionalProperties }: JsonSchema, name: string): boolean {
-  return additionalProperties !== false || Object.hasOwn(properties, name);
-}
-
-function asSchema(schema: JsonSchema | boolean | undefined): JsonSchema {
-  return typeof schema === 'object' ? schema : {};
-}
-
-function unknownArgument(name: string, path: string, known: string[]): ToolError {
-  const nearest = closestMatch(name.slice(0, 100), known);
-  const advice = nearest
-    ? `Did you mean "${nearest}"? Known: ${known.join(', ')}.`
-    : 'None is expected.';
-  return new ToolError(`Unknown argument ${quote(name)}${path && ` in ${path}`}. ${advice}`);
 }

@@ -1,3 +1,4 @@
+import { inspect } from 'node:util';
 import { notification, type RequestId } from '../jsonrpc/messages.ts';
 import { LogLevel } from '../schema/notifications.ts';
 import type { ChangeBus } from './changes.ts';
@@ -53,8 +54,17 @@ export class CallContext implements Context {
     const { exchange, logLevel } = this.#call;
     const levels = LogLevel.options;
     if (!logLevel || levels.indexOf(level) < levels.indexOf(logLevel)) return;
-    exchange.send(notification('notifications/message', { level, data: data ?? null }));
+    exchange.send(notification('notifications/message', { level, data: loggable(data) }));
   };
 
   readonly resourceUpdated: Context['resourceUpdated'] = (uri) => this.#changes.publish({ uri });
+}
+
+/** A line of log must not fail the call that it describes. */
+function loggable(data: unknown): unknown {
+  try {
+    return JSON.stringify(data) === undefined ? null : data;
+  } catch {
+    return inspect(data);
+  }
 }

@@ -3,7 +3,7 @@ import { check } from '../schema/check.ts';
 import { Form } from '../schema/elicitation.ts';
 import { type JsonSchema, toJsonSchema } from './json-schema.ts';
 
-/** A zod object as an elicitation form. A union of titled literals becomes a titled choice. */
+/** A zod object as an elicitation form. A union of literals becomes a titled choice. */
 export function toForm(schema: z.ZodObject): Form {
   const { properties = {}, required } = toJsonSchema(schema, 'input');
   const fields = Object.entries(properties).map(([name, field]) => [name, toField(field)]);
@@ -14,5 +14,11 @@ export function toForm(schema: z.ZodObject): Form {
 }
 
 function toField({ anyOf, ...field }: JsonSchema): JsonSchema {
-  return anyOf ? { ...field, type: 'string', oneOf: anyOf } : field;
+  if (anyOf) return { ...field, type: 'string', oneOf: anyOf.map(toChoice) };
+  const choices = field.items?.anyOf;
+  return choices ? { ...field, items: { anyOf: choices.map(toChoice) } } : field;
+}
+
+function toChoice({ const: value, title }: JsonSchema): JsonSchema {
+  return { const: value, title: title ?? String(value) };
 }

@@ -8,11 +8,8 @@ export interface JsonSchema {
   description?: string;
   properties?: Record<string, JsonSchema>;
   required?: string[];
-  additionalProperties?: JsonSchema | boolean;
-  items?: JsonSchema | boolean;
-  prefixItems?: JsonSchema[];
+  items?: JsonSchema;
   anyOf?: JsonSchema[];
-  oneOf?: JsonSchema[];
   $ref?: string;
   $defs?: Record<string, JsonSchema>;
 }
@@ -31,5 +28,24 @@ export function toJsonSchema(schema: z.ZodType, io: 'input' | 'output'): JsonSch
       }
     },
   });
-  return converted as JsonSchema;
+  return openIntersections(inlineRoot(converted as JsonSchema));
+}
+
+/** A schema with an id comes out as a bare reference, which hosts do not follow. */
+function inlineRoot({ $ref, ...schema }: JsonSchema): JsonSchema {
+  const name = $ref?.slice('#/$defs/'.length).replaceAll('~1', '/').replaceAll('~0', '~');
+  if (name === undefined) return schema;
+  const { [name]: root, ...others } = schema.$defs ?? {};
+  const $defs = JSON.stringify(schema).includes(JSON.stringify($ref)) ? schema.$defs : others;
+  return { ...root, ...schema, $defs: Object.keys($defs ?? {}).length > 0 ? $defs : undefined };
+}
+
+/** No value satisfies two objects that each refuse the other's members. */
+function openIntersections<Node>(node: Node): Node {
+  if (typeof node !== 'object' || node === null) return node;
+  for (const member of Object.values(node)) openIntersections(member);
+  for (const part of 'allOf' in node && Array.isArray(node.allOf) ? node.allOf : []) {
+    if (part?.additionalProperties === false) delete part.additionalProperties;
+  }
+  return node;
 }

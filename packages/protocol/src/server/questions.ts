@@ -55,6 +55,7 @@ export class Interview implements Ask {
   readonly #respondent: Respondent;
   #unanswered: Unanswered | undefined;
   #refusal: AskError | undefined;
+  readonly #questionsByKey = new Map<string, string[]>();
 
   constructor(respondent: Respondent) {
     this.#respondent = respondent;
@@ -125,11 +126,21 @@ export class Interview implements Ask {
     read: (answer: unknown) => Value,
   ): Promise<Value> {
     const asked = new Promise<Value>((resolve) => {
-      resolve(read(this.#answer(key, ability, question)));
+      resolve(read(this.#answer(this.#distinct(key, question), ability, question)));
     });
     // When the first of several asks unwinds `prepare`, nothing is left to await the others.
     asked.catch(() => {});
     return asked;
+  }
+
+  /** A key that is used again for another question, as in a loop, gets a number. */
+  #distinct(key: string, question: Question): string {
+    const text = JSON.stringify(question);
+    const asked = this.#questionsByKey.get(key) ?? [];
+    if (!asked.includes(text)) asked.push(text);
+    this.#questionsByKey.set(key, asked);
+    const place = asked.indexOf(text);
+    return place === 0 ? key : `${key}#${place + 1}`;
   }
 
   #answer(key: string, ability: Ability, question: Question): unknown {

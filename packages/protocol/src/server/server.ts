@@ -11,9 +11,9 @@ export interface ServerOptions<Shared = unknown> extends Implementation {
   /** Advice for the model on how to use this server. */
   instructions?: string;
   /** Giving a list, even an empty one, declares that capability. */
-  tools?: ToolDefinition<NoInfer<Shared>>[];
-  prompts?: PromptDefinition<NoInfer<Shared>>[];
-  resources?: ResourceDefinition<NoInfer<Shared>>[];
+  tools?: ToolDefinition<Shared>[];
+  prompts?: PromptDefinition<Shared>[];
+  resources?: ResourceDefinition<Shared>[];
   /** Runs before every handler and may ask. What it returns joins the handler's context. */
   prepare?: (context: Context & Asking) => Awaitable<Shared>;
   /** Gives the errors of your own domain the words of a `ToolError`. All others are masked. */

@@ -13,6 +13,8 @@ const MAX_BACKLOG_BYTES = 64 * 1024 * 1024;
 /** How long the backlog may stand still before we stop waiting for it. */
 const PATIENCE_MS = 2000;
 const PATIENCE_AFTER_ABORT_MS = 1000;
+/** A slow reader gets this long to take the last replies. */
+const LAST_WRITE_MS = 30_000;
 
 export interface StdioOptions {
   /** The largest message to accept. The default is 16 MiB. */
@@ -133,7 +135,7 @@ export class StreamConnection<Shared> {
     // An aborted handler may be in the middle of a write, or have something to undo.
     await this.#backlogCleared(PATIENCE_AFTER_ABORT_MS);
     await new Promise<void>((resolve) => {
-      const timer = setTimeout(resolve, PATIENCE_MS);
+      const timer = setTimeout(resolve, LAST_WRITE_MS);
       void this.#writer.finish().then(() => resolve(clearTimeout(timer)));
     });
   }

@@ -1,20 +1,25 @@
+import { exitWhenDone } from '../server/exit.ts';
 import type { Server } from '../server/server.ts';
 import { type StdioOptions, StreamConnection } from './connection.ts';
+
+const SIGNAL_GRACE_MS = 5000;
 
 /**
  * Serves on stdin and stdout, and exits the process when the client leaves or a signal comes.
  * From here on, whatever else is written to stdout goes to stderr.
  */
 export function serveStdio<Shared>(server: Server<Shared>, options?: StdioOptions): void {
-  const { stdin, stdout } = process;
-  const connection = new StreamConnection(server, stdin, stdout, options);
-  stdout.write = process.stderr.write.bind(process.stderr);
-  // A host that stops reading our log must not take the server down with it.
-  process.stderr.on('error', () => {});
-  for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP'])
-    process.on(signal, () => connection.close());
-  void connection.closed.then(async () => {
-    await server.options.close?.();
-    process.exit(0);
-  });
+  const connection = new StreamConnection(server, process.stdin, process.stdout, options);
+  divertStdout();
+  exitWhenDone(server, connection, SIGNAL_GRACE_MS);
+}
+
+/** Returns the way back. */
+export function divertStdout(): () => void {
+  const { stdout, stderr } = process;
+  const { write } = stdout;
+  stdout.write = stderr.write.bind(stderr);
+  return () => {
+    stdout.write = write;
+  };
 }

@@ -12,6 +12,7 @@ runServer({
   description: 'A server for the tests of a real process.',
   flags: { mark: { type: 'string', value: 'file', description: 'Where to leave a mark' } },
   create: ({ flags }) =>
+    (flags.mark ? undefined : console.log('starting')) ??
     createServer({
       name: 'process-server',
       version: '4.5.6',

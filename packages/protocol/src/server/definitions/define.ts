@@ -8,7 +8,7 @@ import {
   type TemplateOptions,
   templateDefinition,
 } from './resource.ts';
-import { type ToolDefinition, type ToolOptions, toolDefinition } from './tool.ts';
+import { type Returned, type ToolDefinition, type ToolOptions, toolDefinition } from './tool.ts';
 
 type NoInput = z.ZodObject<Record<never, never>>;
 
@@ -20,7 +20,9 @@ export interface Definers<Shared> {
     Input extends z.ZodObject = NoInput,
     Output extends z.ZodType | undefined = undefined,
     Prepared = z.output<Input>,
-  >(options: ToolOptions<Input, Output, Prepared, Shared>): ToolDefinition<Shared>;
+    // A parameter of its own keeps literals such as `type: 'image'` from widening to string.
+    const Value extends Returned<Output> = Returned<Output>,
+  >(options: ToolOptions<Input, Output, Prepared, Shared, Value>): ToolDefinition<Shared>;
 
   definePrompt<Input extends z.ZodObject = NoInput, Prepared = z.output<Input>>(
     options: PromptOptions<Input, Prepared, Shared>,

@@ -9,11 +9,19 @@ import { toJsonSchema } from '../json-schema.ts';
 import { type Described, type Job, type Steps, toJob } from './handler.ts';
 
 export type ToolContent = string | ContentBlock | (string | ContentBlock)[];
-type Returned<Output> = Output extends z.ZodType ? z.input<Output> : ToolContent;
+export type Returned<Output> = Frozen<Output extends z.ZodType ? z.input<Output> : ToolContent>;
+type Frozen<Value> = Value extends object
+  ? { readonly [Key in keyof Value]: Frozen<Value[Key]> }
+  : Value;
 
-export interface ToolOptions<Input extends z.ZodObject, Output, Prepared, Shared>
-  extends Described,
-    Steps<z.output<Input>, Prepared, Returned<NoInfer<Output>>, Context & Shared> {
+export interface ToolOptions<
+  Input extends z.ZodObject,
+  Output,
+  Prepared,
+  Shared,
+  Value = Returned<Output>,
+> extends Described,
+    Steps<z.output<Input>, Prepared, Value, Context & Shared> {
   description: string;
   input?: Input;
   /** With this, `run` returns such a value, which is sent as structured content and as JSON text. */
@@ -52,6 +60,7 @@ export function toolDefinition<
 }
 
 function structuredResult(value: unknown): CallToolResult {
+  if (value === undefined) throw new TypeError('A tool with an output schema returned nothing.');
   return { content: [{ type: 'text', text: JSON.stringify(value) }], structuredContent: value };
 }
 

@@ -1,0 +1,69 @@
+import * as z from 'zod';
+
+/** Where zod's other types keep the schemas that they hold. */
+const HOLDERS = ['innerType', 'element', 'items', 'rest', 'options', 'left', 'right', 'valueType'];
+
+/** A copy of a schema in which every object refuses the members that zod would drop in silence. */
+export class StrictSchema {
+  readonly schema: z.ZodType;
+  /** The names of the optional members, at any depth that parsing has reached. */
+  readonly optionalNames: Set<PropertyKey> = new Set();
+  readonly #copies = new Map<z.ZodType, z.ZodType>();
+
+  constructor(schema: z.ZodType) {
+    this.schema = this.#copy(schema);
+  }
+
+  #copy(schema: z.ZodType): z.ZodType {
+    const known = this.#copies.get(schema);
+    if (known) return known;
+    // Descriptors, because a default is a getter that must go on making fresh values.
+    const members = Object.getOwnPropertyDescriptors(schema.def) as PropertyDescriptorMap;
+    delete members._cachedInner;
+    for (const [name, value] of Object.entries(this.#inner(schema))) {
+      members[name] = { value, enumerable: true, configurable: true, writable: true };
+    }
+    const copy = schema.clone(Object.defineProperties({}, members) as z.ZodType['def']);
+    this.#copies.set(schema, copy);
+    return copy;
+  }
+
+  #inner(schema: z.ZodType): Record<string, unknown> {
+    const copy = (inner: unknown): unknown => {
+      if (Array.isArray(inner)) return inner.map(copy);
+      return inner instanceof z.ZodType ? this.#copy(inner) : inner;
+    };
+    const definition = schema.def as unknown as Record<string, unknown>;
+    switch (schema.type) {
+      case 'object':
+        return {
+          shape: this.#shape((schema as z.ZodObject).shape),
+          catchall: copy(definition.catchall) ?? z.never(),
+        };
+      case 'lazy':
+        return { getter: (): unknown => copy((schema as z.ZodLazy).unwrap()) };
+      case 'pipe': {
+        // Only the side that the caller's value meets: the other may strip on purpose.
+        const side = (definition.in as z.ZodType).type === 'transform' ? 'out' : 'in';
+        return { [side]: copy(definition[side]) };
+      }
+      default: {
+        const held = HOLDERS.filter((name) => definition[name]);
+        return Object.fromEntries(held.map((name) => [name, copy(definition[name])]));
+      }
+    }
+  }
+
+  /** Getters, since an object may hold itself. */
+  #shape(shape: Record<string, z.ZodType>): object {
+    const copy = {};
+    for (const [name, member] of Object.entries(shape)) {
+      const get = (): z.ZodType => {
+        if (member._zod.optin) this.optionalNames.add(name);
+        return this.#copy(member);
+      };
+      Object.defineProperty(copy, name, { get, enumerable: true });
+    }
+    return copy;
+  }
+}
