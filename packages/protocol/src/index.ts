@@ -3,6 +3,7 @@ export type { ContentBlock, LogLevel, Resource, Root, ToolAnnotations } from './
 export type { Context } from './server/context.ts';
 export {
   type Definers,
+  type Definition,
   definePrompt,
   defineResource,
   defineResourceTemplate,

@@ -22,6 +22,11 @@ runServer({
   create({ flags, operands }) {
     // An unset variable in a host's configuration must not come to mean the working directory.
     if (operands.includes('')) throw new UsageError('A directory is an empty string.');
+    if (flags.http && operands.length === 0) {
+      throw new UsageError(
+        'Over HTTP, name a directory: roots would let any client choose its own.',
+      );
+    }
     if (flags.deny?.some((glob) => /^(!|$)/.test(glob))) {
       throw new UsageError('--deny takes a glob that is neither empty nor negated.');
     }

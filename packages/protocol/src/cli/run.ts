@@ -9,16 +9,7 @@ import {
   UsageError,
   wholeNumber,
 } from './flags.ts';
-
-const SHARED_FLAGS = {
-  'max-message-bytes': {
-    type: 'string',
-    value: 'n',
-    description: 'Refuse larger messages (default: 16 MiB)',
-  },
-  help: { type: 'boolean', short: 'h', description: 'Show this help' },
-  version: { type: 'boolean', description: 'Show the version' },
-} as const satisfies Flags;
+import { HTTP_FLAGS, SHARED_FLAGS } from './shared-flags.ts';
 
 export interface Program<Declared extends Flags, Shared> {
   /** The name of the command. */
@@ -28,7 +19,9 @@ export interface Program<Declared extends Flags, Shared> {
   /** How the help shows the operands, such as `[directory...]`. Without it, none are taken. */
   operands?: string;
   flags?: Declared;
-  create(commandLine: CommandLine<Declared>): Server<Shared> | Promise<Server<Shared>>;
+  create(
+    commandLine: CommandLine<Declared & typeof SHARED_FLAGS>,
+  ): Server<Shared> | Promise<Server<Shared>>;
 }
 
 /** The whole of a server's `main`: reads the command line, then serves. */
@@ -38,7 +31,8 @@ export function runServer<const Declared extends Flags, Shared>(
   start(program).catch((error: unknown) => {
     if (!(error instanceof UsageError)) throw error;
     console.error(`${program.name}: ${error.message}\nSee "${program.name} --help".`);
-    process.exitCode = 2;
+    // Not exitCode: `create` may have left something running.
+    process.exit(2);
   });
 }
 
@@ -52,14 +46,19 @@ async function start<Declared extends Flags, Shared>(
   if (flags.help) {
     const usage = `Usage: ${name} [options]${operands ? ` ${operands}` : ''}`;
     console.log(`${usage}\n\n${description}\n\nOptions:\n${describeFlags(declared)}`);
-  } else if (flags.version) {
-    console.log(version);
-  } else {
-    const limit = flags['max-message-bytes'] ?? String(MAX_MESSAGE_BYTES);
-    const maxMessageBytes = wholeNumber('max-message-bytes', limit, 1024, 256 * 1024 * 1024);
-    const restoreStdout = divertStdout();
-    const server = await program.create(commandLine as CommandLine<Declared>);
-    restoreStdout();
-    serveStdio(server, { maxMessageBytes });
+    return;
   }
+  if (flags.version) return console.log(version);
+
+  const stray = Object.keys(HTTP_FLAGS).find((flag) => flag in flags);
+  if (stray && !flags.http) throw new UsageError(`--${stray} needs --http.`);
+  const limit = flags['max-message-bytes'] ?? String(MAX_MESSAGE_BYTES);
+  const maxMessageBytes = wholeNumber('max-message-bytes', limit, 1024, 256 * 1024 * 1024);
+  const restoreStdout = divertStdout();
+  const server = await program.create(commandLine as CommandLine<Declared & typeof SHARED_FLAGS>);
+  restoreStdout();
+  if (!flags.http) return serveStdio(server, { maxMessageBytes });
+  // Loaded late, so that a server on stdio starts without it.
+  const { serveHttp } = await import('./http.ts');
+  await serveHttp(server, flags, maxMessageBytes);
 }

@@ -31,6 +31,8 @@ export interface MethodInfo {
   cached?: true;
   /** Its modern result may be `input_required`. */
   asks?: true;
+  /** The param that names what it acts on. HTTP repeats it in a header. */
+  subject?: 'name' | 'uri';
 }
 
 const list = { params: ListParams, cached: true } as const;
@@ -53,13 +55,20 @@ export const METHODS = {
   'resources/unsubscribe': subscription,
 
   'tools/list': { ...list, result: ListToolsResult, capability: 'tools' },
-  'tools/call': { params: CallToolParams, result: CallToolResult, capability: 'tools', asks: true },
+  'tools/call': {
+    params: CallToolParams,
+    result: CallToolResult,
+    capability: 'tools',
+    asks: true,
+    subject: 'name',
+  },
   'prompts/list': { ...list, result: ListPromptsResult, capability: 'prompts' },
   'prompts/get': {
     params: GetPromptParams,
     result: GetPromptResult,
     capability: 'prompts',
     asks: true,
+    subject: 'name',
   },
   'resources/list': { ...list, result: ListResourcesResult, capability: 'resources' },
   'resources/templates/list': {
@@ -73,6 +82,7 @@ export const METHODS = {
     capability: 'resources',
     cached: true,
     asks: true,
+    subject: 'uri',
   },
   'completion/complete': {
     params: CompleteParams,

@@ -42,3 +42,12 @@ export const SubscriptionFilter = z.object({
 export type SubscriptionFilter = z.infer<typeof SubscriptionFilter>;
 
 export const ListenParams = z.object({ ...requestParams, notifications: SubscriptionFilter });
+
+export const LISTS = ['tools', 'prompts', 'resources'] as const;
+/** What a subscriber hears of: a list, or a resource. */
+export type Change = { list: (typeof LISTS)[number] } | { uri: string };
+
+/** These only inform, so they are what goes when a client falls far behind. */
+export function isExpendable({ method }: { method: string }): boolean {
+  return method === 'notifications/progress' || method === 'notifications/message';
+}

@@ -1,11 +1,10 @@
 import { ErrorCode, ProtocolError } from '../jsonrpc/errors.ts';
 import { type JsonObject, type Notification, notification } from '../jsonrpc/messages.ts';
+import type { Change } from '../schema/notifications.ts';
 
-export const LISTS = ['tools', 'prompts', 'resources'] as const;
 export const MAX_SUBSCRIPTIONS = 50_000;
 export const MAX_WATCHED_URIS = 1000;
 
-export type Change = { list: (typeof LISTS)[number] } | { uri: string };
 type Listener = (change: Change) => void;
 
 /** Carries changes from authors to the subscribers of both eras. */

@@ -20,6 +20,8 @@ export interface ServerOptions<Shared = unknown> extends Implementation {
   explainError?: (error: unknown) => string | undefined;
   /** Called once, when the transport has stopped and the last handler has ended. */
   close?: () => Awaitable<void>;
+  /** Lets it serve HTTP on loopback without a token, and so to every user of the machine. */
+  holdsNothingPrivate?: boolean;
   /** Items in one page of a list. The default is 1,000. */
   pageSize?: number;
   /** Signs the answers that travel between rounds. The default is random for each process. */

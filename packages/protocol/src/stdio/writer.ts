@@ -1,11 +1,10 @@
 import type { Writable } from 'node:stream';
 import { encode } from '../jsonrpc/codec.ts';
 import type { Message, Response } from '../jsonrpc/messages.ts';
+import { isExpendable } from '../schema/notifications.ts';
 
 const FLUSH_CHARS = 64 * 1024;
 const MAX_UNREAD_CHARS = 16 * 1024 * 1024;
-/** These only inform, so they are what goes when a client falls far behind. */
-const EXPENDABLE = new Set(['notifications/progress', 'notifications/message']);
 
 /** Writes one message a line. The messages of one tick share a system call. */
 export class LineWriter {
@@ -27,7 +26,7 @@ export class LineWriter {
 
   send(message: Message | Response[]): void {
     const farBehind = this.#output.writableLength > MAX_UNREAD_CHARS;
-    if (farBehind && 'method' in message && EXPENDABLE.has(message.method)) return;
+    if (farBehind && 'method' in message && isExpendable(message)) return;
     const line = `${encode(message)}\n`;
     if (this.#buffered === '') process.nextTick(() => this.#flush());
     this.#buffered += line;

@@ -1,2 +1,9 @@
 export { RawClient, type RawClientOptions } from './raw-client.ts';
-export { joinInProcess, type SpawnedServer, spawnServer } from './start.ts';
+export {
+  connectInProcess,
+  type HttpProcess,
+  joinInProcess,
+  type SpawnedServer,
+  spawnHttpServer,
+  spawnServer,
+} from './start.ts';

@@ -1,5 +1,7 @@
 import { type ChildProcessWithoutNullStreams, type SpawnOptions, spawn } from 'node:child_process';
 import { PassThrough } from 'node:stream';
+import { type Client, type ClientOptions, connect } from '../client/index.ts';
+import { speakInLines } from '../client/lines.ts';
 import type { Server } from '../server/server.ts';
 import { type StdioOptions, StreamConnection } from '../stdio/connection.ts';
 import { RawClient, type RawClientOptions } from './raw-client.ts';
@@ -9,9 +11,35 @@ export function joinInProcess<Shared>(
   server: Server<Shared>,
   options: RawClientOptions & StdioOptions = {},
 ): RawClient {
-  const [toServer, toClient] = [new PassThrough(), new PassThrough()];
-  void new StreamConnection(server, toServer, toClient, options).closed.then(() => toClient.end());
+  const { toServer, toClient } = pipeTo(server, options);
   return new RawClient(toClient, toServer, options);
+}
+
+/** The real client on a server in this process. `revision` picks the era. */
+export function connectInProcess<Shared>(
+  server: Server<Shared>,
+  options?: ClientOptions,
+): Promise<Client> {
+  return connect((events, maxBytes) => {
+    const { toServer, toClient, closed } = pipeTo(server, {});
+    return {
+      send: speakInLines(toClient, toServer, events, maxBytes),
+      close(): Promise<void> {
+        toServer.end();
+        return closed;
+      },
+    };
+  }, options);
+}
+
+function pipeTo<Shared>(
+  server: Server<Shared>,
+  options: StdioOptions,
+): { toServer: PassThrough; toClient: PassThrough; closed: Promise<void> } {
+  const [toServer, toClient] = [new PassThrough(), new PassThrough()];
+  const { closed } = new StreamConnection(server, toServer, toClient, options);
+  void closed.then(() => toClient.end());
+  return { toServer, toClient, closed };
 }
 
 export interface SpawnedServer {
@@ -38,4 +66,25 @@ export function spawnServer(
     exited: new Promise((resolve) => child.on('close', (code, signal) => resolve(code ?? signal))),
     stderr: (): string => stderr,
   };
+}
+
+export interface HttpProcess extends Omit<SpawnedServer, 'client'> {
+  url: string;
+}
+
+/** Starts a server's command with `--http` on a free port, and waits until it listens. */
+export async function spawnHttpServer(
+  command: string,
+  args: string[],
+  options: Omit<SpawnOptions, 'stdio'> = {},
+): Promise<HttpProcess> {
+  const server = spawnServer(command, [...args, '--http', '--port', '0'], options);
+  const url = await new Promise<string>((resolve, reject) => {
+    server.child.stderr.on('data', () => {
+      const [, found] = /^Listening on (\S+)\n/m.exec(server.stderr()) ?? [];
+      if (found) resolve(found);
+    });
+    void server.exited.then(() => reject(new Error(`The server exited: ${server.stderr()}`)));
+  });
+  return { ...server, url };
 }

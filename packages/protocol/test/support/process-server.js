@@ -22,7 +22,7 @@ runServer({
           process.stdout.write('more noise');
           return 'said';
         }),
-        tool('slow', () => sleep(200, 'finished')),
+        tool('slow', (_, { progress }) => progress(1) ?? sleep(200, 'finished')),
         tool('endless', () => new Promise(() => setInterval(() => {}, 1000))),
         tool('careful', async (_, { signal }) => {
           await once(signal, 'abort');

@@ -2,6 +2,7 @@ import type * as z from 'zod';
 import type { JsonObject } from '../../jsonrpc/messages.ts';
 import { check } from '../../schema/check.ts';
 import { ContentBlock } from '../../schema/content.ts';
+import { type HeaderParam, headerParamsOf } from '../../schema/header-params.ts';
 import type { CallToolResult, Tool, ToolAnnotations } from '../../schema/tools.ts';
 import { argumentReader } from '../arguments.ts';
 import type { Context } from '../context.ts';
@@ -32,6 +33,7 @@ export interface ToolOptions<
 export interface ToolDefinition<Shared = unknown> {
   kind: 'tools';
   listing: Tool;
+  headerParams: HeaderParam[];
   /** Callable, but left out of the list: for a name that old callers still use. */
   unlisted?: boolean;
   start: (given: JsonObject) => Job<CallToolResult, Shared>;
@@ -55,6 +57,7 @@ export function toolDefinition<
   return {
     kind: 'tools',
     listing: { name, title, description, icons, inputSchema, outputSchema, annotations },
+    headerParams: headerParamsOf(inputSchema),
     start: (given): Job<CallToolResult, Shared> => toJob(options, input.read(given), toResult),
   };
 }

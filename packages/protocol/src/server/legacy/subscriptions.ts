@@ -1,5 +1,6 @@
 import type { Send } from '../../jsonrpc/messages.ts';
-import { announce, LISTS, MAX_WATCHED_URIS, tooManyUris } from '../changes.ts';
+import { LISTS } from '../../schema/notifications.ts';
+import { announce, MAX_WATCHED_URIS, tooManyUris } from '../changes.ts';
 import { watchResource } from '../core.ts';
 import { Exchange } from '../exchange.ts';
 import type { Server } from '../server.ts';

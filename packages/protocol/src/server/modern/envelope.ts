@@ -15,8 +15,7 @@ export function hasEnvelope(request: Request): boolean {
 }
 
 /** Comes before all other checks: a revision that we do not know may have other methods and keys. */
-export function checkVersion(request: Request): void {
-  const requested = metaOf(request)[MetaKey.protocolVersion];
+export function checkVersion(requested: unknown): void {
   if (typeof requested !== 'string' || isRevision(requested, 'modern')) return;
   // Offering a handshake revision to a client that just misused one would send it in a circle.
   const [supported, advice] = isRevision(requested)

@@ -7,7 +7,7 @@ import type { Exchange } from '../exchange.ts';
 import type { Round } from '../perform.ts';
 import { Unanswered } from '../questions.ts';
 import type { Server } from '../server.ts';
-import { checkVersion, readEnvelope } from './envelope.ts';
+import { checkVersion, metaOf, readEnvelope } from './envelope.ts';
 import { listen } from './listen.ts';
 import type { RequestState } from './request-state.ts';
 
@@ -17,7 +17,7 @@ export async function serveModern<Shared>(
   request: Request,
   exchange: Exchange,
 ): Promise<JsonObject> {
-  checkVersion(request);
+  checkVersion(metaOf(request)[MetaKey.protocolVersion]);
   const info = findMethod(server, request.method, 'modern');
   const envelope = readEnvelope(request);
   const params = checkParams(request, info);

@@ -1,0 +1,30 @@
+import type { Flags } from './flags.ts';
+
+export const HTTP_FLAGS = {
+  port: { type: 'string', value: 'n', description: 'The port for --http (default: 3000)' },
+  host: { type: 'string', value: 'address', description: 'Where to listen (default: 127.0.0.1)' },
+  'allow-host': {
+    type: 'string',
+    multiple: true,
+    value: 'name',
+    description: 'Also answer under this host name (repeatable)',
+  },
+  'allow-origin': {
+    type: 'string',
+    multiple: true,
+    value: 'origin',
+    description: 'Let pages of this origin call (repeatable)',
+  },
+} as const satisfies Flags;
+
+export const SHARED_FLAGS = {
+  http: { type: 'boolean', description: 'Serve over HTTP; the token is MCP_AUTH_TOKEN' },
+  ...HTTP_FLAGS,
+  'max-message-bytes': {
+    type: 'string',
+    value: 'n',
+    description: 'Refuse larger messages (default: 16 MiB)',
+  },
+  help: { type: 'boolean', short: 'h', description: 'Show this help' },
+  version: { type: 'boolean', description: 'Show the version' },
+} as const satisfies Flags;

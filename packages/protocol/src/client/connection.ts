@@ -1,0 +1,197 @@
+import { MAX_MESSAGE_BYTES } from '../jsonrpc/codec.ts';
+import { ProtocolError } from '../jsonrpc/errors.ts';
+import {
+  BadMessage,
+  isRequest,
+  type JsonObject,
+  type Message,
+  type Notification,
+  notification,
+  type Request,
+  type RequestId,
+  type Response,
+  toMessage,
+} from '../jsonrpc/messages.ts';
+import type { HeaderParam } from '../schema/header-params.ts';
+import { LogParams, ProgressParams } from '../schema/notifications.ts';
+import { ConnectionError, excerpt, TimeoutError } from './errors.ts';
+import type { ClientOptions, RequestOptions } from './options.ts';
+import { Patience } from './patience.ts';
+import type { OpenTransport, Transport } from './transport.ts';
+
+export const TIMEOUT_MS = 60_000;
+const MAX_TIME_MS = 3_600_000;
+const MAX_WARNINGS = 100;
+/** The specification forbids cancelling the one, and an old server may not survive it for the other. */
+const OPENINGS = new Set(['initialize', 'server/discover']);
+
+export interface SendOptions extends RequestOptions {
+  headerParams?: HeaderParam[];
+  /** Told the request's id before it is sent. */
+  onId?: (id: RequestId) => void;
+}
+
+/** What an era does with all that is not a response, progress or log message. */
+export interface Listener {
+  request?(request: Request): void;
+  notification?(notification: Notification): void;
+  sessionLost?(): void;
+}
+
+interface Waiter {
+  resolve(result: JsonObject): void;
+  reject(error: unknown): void;
+  patience: Patience;
+  onProgress: RequestOptions['onProgress'];
+}
+
+/** Requests and their responses over one transport, with time-outs, progress and cancellation. */
+export class Connection {
+  listener: Listener = {};
+  readonly transport: Transport;
+  readonly options: ClientOptions;
+  readonly #ending = new AbortController();
+  readonly #waiters = new Map<unknown, Waiter>();
+  #nextId = 1;
+  #pauses = 0;
+  #warnings = 0;
+  #lastWarning: string | undefined;
+  #closing: Promise<void> | undefined;
+
+  constructor(open: OpenTransport, options: ClientOptions) {
+    this.options = options;
+    this.transport = open(
+      {
+        receive: (value): void => {
+          for (const one of Array.isArray(value) ? value : [value]) this.#receive(one);
+        },
+        warn: (message): void => this.warn(message),
+        sessionLost: (): void => this.listener.sessionLost?.(),
+        closed: (reason): void => void this.close(reason),
+      },
+      options.maxMessageBytes ?? MAX_MESSAGE_BYTES,
+    );
+  }
+
+  /** Aborts, with the cause, when the connection ends. */
+  get ended(): AbortSignal {
+    return this.#ending.signal;
+  }
+
+  async request(
+    method: string,
+    params: JsonObject,
+    options: SendOptions = {},
+  ): Promise<JsonObject> {
+    const { signal, onProgress, timeoutMs = this.options.timeoutMs ?? TIMEOUT_MS } = options;
+    this.ended.throwIfAborted();
+    signal?.throwIfAborted();
+    const id = this.#nextId++;
+    const giveUp = (reason: unknown): void => {
+      this.#waiters.get(id)?.reject(reason);
+      if (!OPENINGS.has(method))
+        this.post(notification('notifications/cancelled', { requestId: id }));
+    };
+    const onAbort = (): void => giveUp(signal?.reason);
+    const maxMs = options.maxTimeMs ?? Math.max(MAX_TIME_MS, timeoutMs);
+    const patience = new Patience(timeoutMs, maxMs, (reason) => {
+      const clue = this.#lastWarning ? ` ${this.#lastWarning}` : '';
+      giveUp(new TimeoutError(`${method} ${reason}.${clue}`));
+    });
+    const tracked = onProgress && { _meta: { ...(params._meta as JsonObject), progressToken: id } };
+    const request: Request = { jsonrpc: '2.0', id, method, params: { ...params, ...tracked } };
+    signal?.addEventListener('abort', onAbort);
+    try {
+      return await new Promise((resolve, reject) => {
+        this.#waiters.set(id, { resolve, reject, patience, onProgress });
+        if (this.#pauses === 0) patience.restart();
+        options.onId?.(id);
+        this.transport.send(request, options.headerParams).catch(reject);
+      });
+    } finally {
+      this.#waiters.delete(id);
+      patience.stop();
+      signal?.removeEventListener('abort', onAbort);
+    }
+  }
+
+  /** Sends a message that nobody waits for. */
+  post(message: Notification | Response): void {
+    if (this.ended.aborted) return;
+    this.transport.send(message).catch((error: Error) => {
+      if (!this.ended.aborted) this.warn(`A message was not delivered. ${error.message}`);
+    });
+  }
+
+  /** Stops the time-outs while the server waits for us. */
+  async pausing<Value>(work: Promise<Value>): Promise<Value> {
+    this.#pauses++;
+    for (const { patience } of this.#waiters.values()) patience.stop();
+    try {
+      return await work;
+    } finally {
+      if (--this.#pauses === 0)
+        for (const { patience } of this.#waiters.values()) patience.restart();
+    }
+  }
+
+  warn(message: string): void {
+    this.#lastWarning = message;
+    const { onWarning } = this.options;
+    if (onWarning) onWarning(message);
+    else if (this.#warnings++ < MAX_WARNINGS) console.warn(message);
+  }
+
+  close(reason: Error = new ConnectionError('The client is closed.')): Promise<void> {
+    if (this.#closing) return this.#closing;
+    this.#closing = Promise.resolve().then(() => this.transport.close());
+    for (const waiter of this.#waiters.values()) waiter.reject(reason);
+    this.#ending.abort(reason);
+    return this.#closing;
+  }
+
+  #receive(value: unknown): void {
+    if (this.ended.aborted) return;
+    const message = value instanceof BadMessage ? value : toMessage(value);
+    if (message instanceof BadMessage) {
+      this.warn(`The server sent something that was passed over. ${message.message}`);
+      return;
+    }
+    try {
+      this.#route(message);
+    } catch (error) {
+      // A fault in a callback must not stop the reading of other replies.
+      this.warn(`A callback failed: ${error}`);
+    }
+  }
+
+  #route(message: Message): void {
+    if (!('method' in message)) {
+      this.#settle(message);
+    } else if (isRequest(message)) {
+      this.listener.request?.(message);
+    } else if (message.method === 'notifications/progress') {
+      const { progressToken, ...progress } = ProgressParams.safeParse(message.params).data ?? {};
+      const waiter = this.#waiters.get(progressToken);
+      if (this.#pauses === 0) waiter?.patience.restart();
+      if ('progress' in progress) waiter?.onProgress?.(progress);
+    } else if (message.method === 'notifications/message') {
+      const { data } = LogParams.safeParse(message.params);
+      if (data) this.options.onLog?.(data);
+    } else {
+      this.listener.notification?.(message);
+    }
+  }
+
+  #settle(response: Response): void {
+    const waiter = this.#waiters.get(response.id);
+    if (!('error' in response)) {
+      waiter?.resolve(response.result);
+    } else if ((response.id ?? null) === null) {
+      this.warn(`The server reported an error for no request: ${excerpt(response.error.message)}`);
+    } else {
+      const { code, message, data } = response.error;
+      waiter?.reject(new ProtocolError(code, message, data));
+    }
+  }
+}

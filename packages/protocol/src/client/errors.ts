@@ -1,0 +1,31 @@
+/** The server could not be reached, went away, or does not speak MCP. */
+export class ConnectionError extends Error {
+  override readonly name: string = 'ConnectionError';
+}
+
+export class TimeoutError extends Error {
+  override readonly name = 'TimeoutError';
+}
+
+export class HttpError extends ConnectionError {
+  override readonly name = 'HttpError';
+  readonly status: number;
+
+  constructor(status: number, message: string) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** The server no longer knows the session, and so did not start the request. */
+export class SessionLost extends ConnectionError {}
+
+export function badReply(method: string, issues: string): ConnectionError {
+  return new ConnectionError(`The server's reply to ${method} is not valid: ${issues}`);
+}
+
+/** A server's text for an error message: short, and unable to steer a terminal. */
+export function excerpt(text: string, length = 300): string {
+  const short = text.length > length ? `${text.slice(0, length).toWellFormed()}…` : text;
+  return short.replaceAll(/[^\P{Cc}\n\t]/gu, '').trim();
+}

@@ -1,0 +1,54 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { BodySink, HeaderValues, HttpCall, ResponseStream } from './call.ts';
+
+export class NodeCall implements HttpCall {
+  readonly method: string;
+  readonly localAddress: string | undefined;
+  readonly responseHeaders: HeaderValues = {};
+  readonly closed: Promise<void>;
+  readonly #request: IncomingMessage & { body?: unknown };
+  readonly #response: ServerResponse;
+
+  constructor(request: IncomingMessage, response: ServerResponse) {
+    this.method = request.method ?? '';
+    this.localAddress = request.socket.localAddress;
+    this.#request = request;
+    this.#response = response;
+    this.closed = new Promise((resolve) => {
+      if (request.socket.destroyed) resolve();
+      else response.on('close', resolve);
+    });
+  }
+
+  header(name: string): string | undefined {
+    return this.#request.headers[name] as string | undefined;
+  }
+
+  pipeBody(sink: BodySink): void {
+    const request = this.#request;
+    if (!request.readableEnded) {
+      request.on('data', sink.write).on('end', sink.end);
+      return;
+    }
+    // A body parser, such as express.json(), has been here first.
+    const { body = '' } = request;
+    const isRaw = typeof body === 'string' || body instanceof Uint8Array;
+    sink.write(Buffer.from(isRaw ? body : JSON.stringify(body)));
+    sink.end();
+  }
+
+  respond(status: number, body = ''): void {
+    if (status !== 204) this.responseHeaders['content-length'] = String(Buffer.byteLength(body));
+    this.#response.writeHead(status, this.responseHeaders).end(body);
+  }
+
+  openStream(): ResponseStream {
+    const response = this.#response.writeHead(200, this.responseHeaders);
+    return {
+      unread: (): number => response.writableLength,
+      write: (text): void => void response.write(text),
+      end: (): void => void response.end(),
+      destroy: (): void => void response.destroy(),
+    };
+  }
+}

@@ -1,0 +1,111 @@
+import { quote } from '../jsonrpc/errors.ts';
+import type { Request, Response } from '../jsonrpc/messages.ts';
+import { isRevision } from '../schema/revisions.ts';
+import type { Server } from '../server/server.ts';
+import { type HttpCall, Refusal, unavailable } from './call.ts';
+import { Header } from './headers.ts';
+import { Reply } from './reply.ts';
+import { HttpSession } from './session.ts';
+
+export interface SessionOptions {
+  /** The default is 2,000. Beyond it, the session that has been idle longest makes way. */
+  maxSessions?: number;
+  /** A session ends after this long with no request or stream. The default is an hour. */
+  sessionIdleMs?: number;
+}
+
+/** The sessions of the handshake revisions, capped and expiring. */
+export class Sessions<Shared> {
+  readonly #server: Server<Shared>;
+  readonly #options: Required<SessionOptions>;
+  readonly #all = new Map<string, HttpSession<Shared>>();
+  /** Longest idle first. */
+  readonly #expiries = new Map<HttpSession<Shared>, NodeJS.Timeout>();
+
+  constructor(server: Server<Shared>, options: SessionOptions) {
+    const { maxSessions = 2000, sessionIdleMs = 3_600_000 } = options;
+    this.#server = server;
+    this.#options = { maxSessions, sessionIdleMs };
+  }
+
+  async open(call: HttpCall, initialize: Request, principal: string | undefined): Promise<void> {
+    checkVersionHeader(call);
+    const session = new HttpSession(this.#server, principal);
+    const reply = new Reply(call);
+    const response = await session.endpoint.handle(initialize, { send: reply.send, principal });
+    if (session.endpoint.revision) {
+      this.#admit(session);
+      call.responseHeaders[Header.session] = session.id;
+    }
+    reply.end(response as Response);
+  }
+
+  /** The session that the call names, which does not expire while `work` goes on. */
+  async use(
+    call: HttpCall,
+    principal: string | undefined,
+    work: (session: HttpSession<Shared>) => Promise<void> | void,
+  ): Promise<void> {
+    const id = call.header(Header.session);
+    if (id === undefined) {
+      const advice =
+        'Send initialize first, or use revision 2026-07-28 with its _meta and headers.';
+      throw new Refusal(400, `The header ${Header.session} is missing. ${advice}`);
+    }
+    const session = this.#all.get(id);
+    if (!session || session.principal !== principal) {
+      throw new Refusal(404, 'The session has ended, or never was. Send initialize again.');
+    }
+    checkVersionHeader(call);
+    session.calls++;
+    this.#cancelExpiry(session);
+    try {
+      await work(session);
+    } finally {
+      if (--session.calls === 0 && this.#all.has(id)) this.#scheduleExpiry(session);
+    }
+  }
+
+  end(session: HttpSession<Shared>): void {
+    this.#all.delete(session.id);
+    this.#cancelExpiry(session);
+    session.endpoint.abortAll();
+    session.shutDown();
+  }
+
+  shutDown(): void {
+    for (const session of this.#all.values()) session.shutDown();
+  }
+
+  abortAll(): void {
+    for (const session of this.#all.values()) this.end(session);
+  }
+
+  /** Many clients never say goodbye, so refusing newcomers would soon lock everyone out. */
+  #admit(session: HttpSession<Shared>): void {
+    const { maxSessions } = this.#options;
+    if (this.#all.size >= maxSessions) {
+      const [longestIdle] = this.#expiries.keys();
+      this.end(longestIdle ?? session);
+      if (!longestIdle) throw unavailable(`All ${maxSessions} sessions are in use.`);
+    }
+    this.#all.set(session.id, session);
+    this.#scheduleExpiry(session);
+  }
+
+  #scheduleExpiry(session: HttpSession<Shared>): void {
+    const timer = setTimeout(() => this.end(session), this.#options.sessionIdleMs);
+    this.#expiries.set(session, timer.unref());
+  }
+
+  #cancelExpiry(session: HttpSession<Shared>): void {
+    clearTimeout(this.#expiries.get(session));
+    this.#expiries.delete(session);
+  }
+}
+
+function checkVersionHeader(call: HttpCall): void {
+  const version = call.header(Header.version);
+  if (version === undefined || isRevision(version)) return;
+  throw new Refusal(400, `Unsupported protocol version ${quote(version)} in ${Header.version}.`);
+}

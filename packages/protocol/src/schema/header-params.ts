@@ -1,0 +1,49 @@
+import { isObject, type JsonObject } from '../jsonrpc/messages.ts';
+
+const KEYWORD = 'x-mcp-header';
+const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
+const PRIMITIVES = new Set<unknown>(['string', 'integer', 'boolean']);
+/** These keywords hold data, in which our keyword means nothing. */
+const DATA = new Set(['const', 'default', 'enum', 'examples']);
+
+/** A tool's argument that HTTP repeats in the header `Mcp-Param-<name>`. */
+export interface HeaderParam {
+  name: string;
+  path: string[];
+}
+
+/** Throws a `TypeError` if an annotation breaks the specification's rules. */
+export function headerParamsOf(inputSchema: JsonObject): HeaderParam[] {
+  const found = new Map<string, HeaderParam>();
+  // `path` is lost on leaving the chain of `properties`.
+  const visit = (node: unknown, path: string[] | undefined): void => {
+    if (typeof node !== 'object' || node === null) return;
+    for (const [keyword, value] of Object.entries(node)) {
+      if (keyword === 'properties' && isObject(value)) {
+        for (const [name, member] of Object.entries(value)) visit(member, path && [...path, name]);
+      } else if (keyword === KEYWORD) {
+        const param = toParam(node as JsonObject, path);
+        if (found.has(param.name.toLowerCase())) throw invalid(value, 'is used twice');
+        found.set(param.name.toLowerCase(), param);
+      } else if (!DATA.has(keyword)) {
+        visit(value, undefined);
+      }
+    }
+  };
+  visit(inputSchema, []);
+  return [...found.values()];
+}
+
+function toParam({ [KEYWORD]: name, type }: JsonObject, path: string[] | undefined): HeaderParam {
+  const types = [type].flat().filter((one) => one !== 'null');
+  if (typeof name !== 'string' || !TOKEN.test(name)) throw invalid(name, 'is no header name');
+  if (!path?.length) throw invalid(name, 'is not on a plain property');
+  if (types.length === 0 || !types.every((one) => PRIMITIVES.has(one))) {
+    throw invalid(name, 'is not on a string, an integer or a boolean');
+  }
+  return { name, path };
+}
+
+function invalid(name: unknown, reason: string): TypeError {
+  return new TypeError(`${KEYWORD} ${JSON.stringify(name).slice(0, 100)} ${reason}.`);
+}
