@@ -1,0 +1,103 @@
+import type { Decimal } from 'decimal.js';
+import { constantNamed } from './constants.ts';
+import { exactly, MathError, Narrow, operation, outOfRange, type Value, Wide } from './value.ts';
+
+export type Operation = (...inputs: Value[]) => Value;
+
+/** Past these the result is out of range, and the library would take seconds to find that out. */
+const MAX_GROWTH = 2400;
+const MAX_FACTORIAL = 449;
+const MAX_ANGLE = 1e50;
+
+export const plus: Operation = operation(Wide, (a, b) => a.plus(b));
+export const minus: Operation = operation(Wide, (a, b) => a.minus(b));
+export const times: Operation = operation(Wide, (a, b) => a.times(b));
+export const divide: Operation = operation(Wide, (a, b) => a.div(divisor(b)));
+export const modulo: Operation = operation(Wide, (a, b) => a.mod(divisor(b)));
+export const negate: Operation = operation(Wide, (x) => x.neg());
+
+export const squareRoot: Operation = operation(Wide, (x) => {
+  if (x.lt(0)) throw new MathError('A negative number has no real square root.');
+  return x.sqrt();
+});
+
+export function power(base: Value, exponent: Value): Value {
+  const isWhole = exponent.number.isInt() && exponent.number.abs().lt(Number.MAX_SAFE_INTEGER);
+  return operation(isWhole ? Wide : Narrow, (x, y) => {
+    const result = (y.lt(0) ? divisor(x) : x).pow(y);
+    if (result.isZero() && !x.isZero()) throw outOfRange();
+    return result;
+  })(base, exponent);
+}
+
+export const factorial: Operation = operation(Wide, (n) => {
+  if (!n.isInt() || n.lt(0)) throw new MathError('A factorial needs a whole number from 0.');
+  let product = new Wide(1);
+  for (let k = within(MAX_FACTORIAL, n).toNumber(); k > 1; k--) product = product.times(k);
+  return product;
+});
+
+const round = operation(Wide, (x, places = new Wide(0)) => {
+  if (!places.isInt()) throw new MathError('round takes a whole number of places.');
+  return x.toNearest(Wide.pow(10, within(1000, places).neg()), Wide.ROUND_HALF_UP);
+});
+
+const ln = operation(Narrow, (x) => {
+  if (x.lte(0)) throw new MathError('A logarithm needs a number above zero.');
+  return x.ln();
+});
+const log = (x: Value, base?: Value): Value => (base ? divide(ln(x), ln(base)) : ln(x));
+const sin = operation(Narrow, (x) => within(MAX_ANGLE, x).sin());
+const cos = operation(Narrow, (x) => within(MAX_ANGLE, x).cos());
+const degree = (): Value => divide(constantNamed('pi') as Value, exactly(180));
+
+/** Each with the least and the most arguments that it takes. */
+export const FUNCTIONS: Map<string, [Operation, least: number, most?: number]> = new Map([
+  ['sqrt', [squareRoot, 1]],
+  ['cbrt', [operation(Wide, (x) => x.cbrt()), 1]],
+  ['pow', [power, 2]],
+  ['abs', [operation(Wide, (x) => x.abs()), 1]],
+  ['sign', [operation(Wide, (x) => new Wide(Wide.sign(x))), 1]],
+  ['round', [round, 1, 2]],
+  ['floor', [operation(Wide, (x) => x.floor()), 1]],
+  ['ceil', [operation(Wide, (x) => x.ceil()), 1]],
+  ['trunc', [operation(Wide, (x) => x.trunc()), 1]],
+  ['min', [(...all): Value => all.reduce((a, b) => (b.number.lt(a.number) ? b : a)), 1, Infinity]],
+  ['max', [(...all): Value => all.reduce((a, b) => (b.number.gt(a.number) ? b : a)), 1, Infinity]],
+  [
+    'hypot',
+    [
+      (...all): Value => squareRoot(all.map((x) => times(x, x)).reduce((a, b) => plus(a, b))),
+      1,
+      Infinity,
+    ],
+  ],
+  ['factorial', [factorial, 1]],
+  ['exp', [operation(Narrow, (x) => within(MAX_GROWTH, x).exp()), 1]],
+  ['ln', [ln, 1]],
+  ['log', [log, 1, 2]],
+  ['log2', [(x): Value => log(x, exactly(2)), 1]],
+  ['log10', [(x): Value => log(x, exactly(10)), 1]],
+  ['sin', [sin, 1]],
+  ['cos', [cos, 1]],
+  ['tan', [(x): Value => divide(sin(x), cos(x)), 1]],
+  ['asin', [operation(Narrow, (x) => x.asin()), 1]],
+  ['acos', [operation(Narrow, (x) => x.acos()), 1]],
+  ['atan', [operation(Narrow, (x) => x.atan()), 1]],
+  ['atan2', [operation(Narrow, (y, x) => Narrow.atan2(y, x)), 2]],
+  ['sinh', [operation(Narrow, (x) => within(MAX_GROWTH, x).sinh()), 1]],
+  ['cosh', [operation(Narrow, (x) => within(MAX_GROWTH, x).cosh()), 1]],
+  ['tanh', [operation(Narrow, (x) => x.clamp(-MAX_GROWTH, MAX_GROWTH).tanh()), 1]],
+  ['radians', [(x): Value => times(x, degree()), 1]],
+  ['degrees', [(x): Value => divide(x, degree()), 1]],
+]);
+
+function divisor(x: Decimal): Decimal {
+  if (x.isZero()) throw new MathError('Division by zero.');
+  return x;
+}
+
+function within(limit: number, x: Decimal): Decimal {
+  if (x.abs().gt(limit)) throw new MathError(`The argument is too large: the limit is ±${limit}.`);
+  return x;
+}

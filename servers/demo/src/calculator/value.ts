@@ -1,0 +1,102 @@
+import { Decimal } from 'decimal.js';
+
+/** A failure whose message is meant for the caller. */
+export class MathError extends Error {}
+
+export const MAX_DIGITS = 1000;
+const SHOWN_DIGITS = 20;
+/** Digits this far above a value's error agree with a round number only if it is that number. */
+const MARGIN_DIGITS = 20;
+
+/** Arithmetic keeps every digit that it may show. Sines and logarithms would be slow at that. */
+export const Wide: typeof Decimal = Decimal.clone({
+  precision: MAX_DIGITS + 100,
+  modulo: Decimal.ROUND_FLOOR,
+  toExpPos: MAX_DIGITS,
+  toExpNeg: -SHOWN_DIGITS,
+});
+export const Narrow: typeof Decimal = Wide.clone({ precision: 120 });
+
+/** A number, and how far rounding may have put it from the truth. Without `error`, it is exact. */
+export interface Value {
+  number: Decimal;
+  error?: Decimal;
+}
+
+export function exactly(digits: Decimal.Value): Value {
+  return { number: inRange(new Wide(digits)) };
+}
+
+/** A number from JSON, which has already rounded whatever is longer than a double. */
+export function fromNumber(number: number): Value {
+  const value = exactly(number);
+  if (Math.abs(number) <= Number.MAX_SAFE_INTEGER || value.number.sd() <= 15) return value;
+  throw new MathError('A number this long may have lost digits on the way. Use calculate.');
+}
+
+export function format({ number, error }: Value): string {
+  if (!error) return number.toString();
+  const rounded = number.toSignificantDigits(SHOWN_DIGITS);
+  // Padding with zeros would pass them off as known digits.
+  return rounded.e < SHOWN_DIGITS ? rounded.toString() : rounded.toExponential();
+}
+
+/**
+ * Lifts a function of numbers to values. An input's error is carried over by nudging that input
+ * and seeing how far the result moves.
+ */
+export function operation(
+  Precision: typeof Decimal,
+  compute: (...numbers: Decimal[]) => Decimal,
+): (...inputs: Value[]) => Value {
+  const trusted = Precision.precision - MARGIN_DIGITS;
+  const roundingIn = (number: Decimal): Decimal | undefined =>
+    number.sd() > trusted ? new Wide(`1e${number.e - trusted}`) : undefined;
+  const run = (numbers: Decimal[]): Decimal =>
+    new Wide(compute(...numbers.map((number) => new Precision(number).toSignificantDigits())));
+
+  return (...inputs) => {
+    const numbers = inputs.map(({ number }) => number);
+    const number = inRange(run(numbers));
+    const shifts = inputs.map((input, index) => {
+      const nudge = sum([input.error, roundingIn(input.number)]);
+      return (
+        nudge &&
+        run(numbers.with(index, input.number.plus(nudge)))
+          .minus(number)
+          .abs()
+      );
+    });
+    return settle(number, sum([roundingIn(number), ...shifts]));
+  };
+}
+
+/** What cannot be told from a round number is that number: 1/3*3 is 1, and sin(pi) is 0. */
+function settle(number: Decimal, error: Decimal | undefined): Value {
+  if (!error || error.isZero()) return { number };
+  const step = new Wide(`1e${(error.e || 0) + MARGIN_DIGITS}`);
+  const isKnown = error.isFinite() && (step.e < -SHOWN_DIGITS || step.e < number.e - SHOWN_DIGITS);
+  if (!isKnown) throw new MathError('Too many digits cancel out for the result to be known.');
+  const round = number.toNearest(step);
+  // Beyond the units, the zeros of a round number would be a guess.
+  return step.e < 0 && round.minus(number).abs().lte(error) ? { number: round } : { number, error };
+}
+
+function sum(terms: (Decimal | undefined)[]): Decimal | undefined {
+  return terms.reduce(
+    (total, term) => (total && term ? total.plus(term) : (total ?? term)),
+    undefined,
+  );
+}
+
+function inRange(number: Decimal): Decimal {
+  if (number.isNaN()) throw new MathError('The result is not a real number.');
+  if (number.isFinite() && number.e < MAX_DIGITS && number.e >= -MAX_DIGITS) return number;
+  throw outOfRange();
+}
+
+export function outOfRange(): MathError {
+  return new MathError(
+    `A number is too large or too small: the limits are 1e${MAX_DIGITS} and 1e-${MAX_DIGITS}.`,
+  );
+}

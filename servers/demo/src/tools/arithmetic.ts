@@ -1,0 +1,46 @@
+import { defineTool } from '@tenon-mcp/protocol';
+import * as z from 'zod';
+import { evaluate } from '../calculator/evaluate.ts';
+import { FUNCTIONS, minus, plus, squareRoot } from '../calculator/operations.ts';
+import { format, fromNumber } from '../calculator/value.ts';
+import { COMPUTES } from './annotations.ts';
+
+const twoNumbers = z.object({ a: z.number(), b: z.number() });
+
+export const add = defineTool({
+  name: 'add',
+  title: 'Add',
+  description: 'Add two numbers.',
+  input: twoNumbers,
+  annotations: COMPUTES,
+  run: ({ a, b }) => format(plus(fromNumber(a), fromNumber(b))),
+});
+
+export const subtract = defineTool({
+  name: 'subtract',
+  title: 'Subtract',
+  description: 'Subtract b from a.',
+  input: twoNumbers,
+  annotations: COMPUTES,
+  run: ({ a, b }) => format(minus(fromNumber(a), fromNumber(b))),
+});
+
+export const sqrt = defineTool({
+  name: 'sqrt',
+  title: 'Square root',
+  description: 'Take the square root of a number.',
+  input: z.object({ num: z.number() }),
+  annotations: COMPUTES,
+  run: ({ num }) => format(squareRoot(fromNumber(num))),
+});
+
+export const calculate = defineTool({
+  name: 'calculate',
+  title: 'Calculate',
+  description:
+    'Work out an expression in exact decimals. It takes + - * / % ** ^ ! ( ), pi, e, tau, phi and ' +
+    `${[...FUNCTIONS.keys()].join(', ')}. Angles are in radians; log is natural, or log(x, base).`,
+  input: z.object({ expression: z.string() }),
+  annotations: COMPUTES,
+  run: ({ expression }) => format(evaluate(expression)),
+});

@@ -1,0 +1,80 @@
+import { type Ask, defineTool, type ToolDefinition, ToolError } from '@tenon-mcp/protocol';
+import * as z from 'zod';
+import { currentWeather, dailyForecast, Forecast, Weather } from '../weather/forecast.ts';
+import type { OpenMeteo } from '../weather/open-meteo.ts';
+import { findPlaces, type Place } from '../weather/places.ts';
+import { LOOKS_UP } from './annotations.ts';
+
+const ATTRIBUTION = 'Weather data by Open-Meteo.com (https://open-meteo.com), CC BY 4.0';
+
+const where = {
+  city: z.string().trim().min(1).max(200).describe('Such as "Oslo" or "Paris, Texas"'),
+  units: z.enum(['metric', 'imperial']).default('metric'),
+};
+
+const About = z.object({
+  place: z.string(),
+  otherPlaces: z.array(z.string()).optional().describe('Others that the name might have meant'),
+  attribution: z.string(),
+});
+
+interface Choice {
+  place: Place;
+  others: Place[];
+}
+
+export function weatherTools(service: OpenMeteo): ToolDefinition[] {
+  const getWeather = defineTool({
+    name: 'get_weather',
+    title: 'Current weather',
+    description: 'Get the weather in a city now.',
+    input: z.object(where),
+    output: About.extend(Weather.shape),
+    annotations: LOOKS_UP,
+    prepare: async ({ city, units }, { ask, signal }) => ({
+      choice: await choose(await findPlaces(service, city, signal), ask),
+      units,
+    }),
+    run: async ({ choice, units }, { signal }) => ({
+      ...about(choice),
+      ...(await currentWeather(service, choice.place, units, signal)),
+    }),
+  });
+
+  const getForecast = defineTool({
+    name: 'get_forecast',
+    title: 'Weather forecast',
+    description: 'Get the daily forecast for a city, from today.',
+    input: z.object({ ...where, days: z.int().min(1).max(16).default(7) }),
+    output: About.extend(Forecast.shape),
+    annotations: LOOKS_UP,
+    prepare: async ({ city, ...rest }, { ask, signal }) => ({
+      choice: await choose(await findPlaces(service, city, signal), ask),
+      ...rest,
+    }),
+    run: async ({ choice, days, units }, { signal }) => ({
+      ...about(choice),
+      ...(await dailyForecast(service, choice.place, days, units, signal)),
+    }),
+  });
+
+  return [getWeather, getForecast];
+}
+
+/** Elicitation: where a name fits several places and the client can ask, the user picks one. */
+async function choose(places: [Place, ...Place[]], ask: Ask): Promise<Choice> {
+  const [likeliest, ...others] = places;
+  if (others.length === 0 || !ask.can('elicitation')) return { place: likeliest, others };
+  const form = z.object({
+    place: z.enum(places.map(({ label }) => label)).meta({ title: 'Place' }),
+  });
+  const answer = await ask.user('place', 'Which of these places do you mean?', form);
+  const place = places.find(({ label }) => label === answer?.place);
+  if (!place) throw new ToolError('The user chose no place.');
+  return { place, others: [] };
+}
+
+function about({ place, others }: Choice): z.infer<typeof About> {
+  const otherPlaces = others.length > 0 ? others.map(({ label }) => label) : undefined;
+  return { place: place.label, otherPlaces, attribution: ATTRIBUTION };
+}

@@ -1,0 +1,81 @@
+import * as z from 'zod';
+import { type OpenMeteo, WeatherError } from './open-meteo.ts';
+
+const MAX_CHOICES = 10;
+/** A namesake this many times smaller than the likeliest place is not worth a question. */
+const DOMINANCE = 100;
+/** For places whose population the service does not know. */
+const VILLAGE = 1000;
+
+// The service leaves out whatever is empty or zero, even the list of results.
+const Found = z.object({
+  name: z.string(),
+  latitude: z.number().default(0),
+  longitude: z.number().default(0),
+  population: z.number().default(VILLAGE),
+  country: z.string().optional(),
+  country_code: z.string().optional(),
+  admin1: z.string().optional(),
+  admin2: z.string().optional(),
+});
+const Results = z.object({ results: z.array(Found).default([]) });
+type Found = z.infer<typeof Found>;
+
+export interface Place {
+  /** It tells this place from the others that were found, and finds it again. */
+  label: string;
+  latitude: number;
+  longitude: number;
+}
+
+/** The places that `city` may well mean, likeliest first. Regions may follow it after commas. */
+export async function findPlaces(
+  service: OpenMeteo,
+  city: string,
+  signal: AbortSignal,
+): Promise<[Place, ...Place[]]> {
+  const search = async (name: string): Promise<Found[]> =>
+    (await service.get('search', { name, count: 100 }, Results, signal)).results;
+  const [name = '', ...regions] = city
+    .split(',')
+    .map((part) => part.trim())
+    .filter(Boolean);
+  const named = await search(name);
+  let found = named.filter((one) => regions.every((region) => liesIn(one, region)));
+  // Only the service knows a region's other names, such as TX. It reads just one.
+  if (found.length === 0 && regions.length === 1 && /../.test(regions.join()))
+    found = await search(`${name}, ${regions}`);
+
+  const [likeliest] = found;
+  if (!likeliest) {
+    const known = toPlaces(named.slice(0, MAX_CHOICES)).map(({ label }) => label);
+    const advice = known.length > 0 ? `There are: ${known.join('; ')}.` : 'Check the spelling.';
+    throw new WeatherError(`No place called "${city}" was found. ${advice}`);
+  }
+  const rivals = found.filter(
+    (one) =>
+      (isSame(one.name, name) || isSame(one.name, likeliest.name)) &&
+      one.population * DOMINANCE >= likeliest.population,
+  );
+  return toPlaces(rivals.slice(0, MAX_CHOICES)) as [Place, ...Place[]];
+}
+
+function liesIn({ admin1, admin2, country, country_code }: Found, region: string): boolean {
+  return [admin1, admin2, country, country_code].some((one) => one && isSame(one, region));
+}
+
+function isSame(a: string, b: string): boolean {
+  return a.localeCompare(b, 'en', { sensitivity: 'base' }) === 0;
+}
+
+/** The district is named only where the region is not enough. Places that still read alike are one. */
+function toPlaces(found: Found[]): Place[] {
+  const places = new Map<string, Place>();
+  for (const { name, admin1, admin2, country, latitude, longitude } of found) {
+    const alike = found.filter((one) => one.name === name && one.admin1 === admin1);
+    const parts = new Set([name, alike.length > 1 && admin2, admin1, country]);
+    const label = [...parts].filter(Boolean).join(', ');
+    if (!places.has(label)) places.set(label, { label, latitude, longitude });
+  }
+  return [...places.values()];
+}

@@ -1,0 +1,156 @@
+import fc from 'fast-check';
+import { describe, expect, it } from 'vitest';
+import { evaluate } from '../src/calculator/evaluate.ts';
+import { FUNCTIONS } from '../src/calculator/operations.ts';
+import { format, MathError } from '../src/calculator/value.ts';
+
+const calculate = (expression) => format(evaluate(expression));
+
+describe('the calculator', () => {
+  it.each([
+    ['2 + 3 * 4', '14'],
+    ['0.1 + 0.2', '0.3'],
+    ['2**64', '18446744073709551616'],
+    ['2^64', '18446744073709551616'],
+    ['2**3000', String(2n ** 3000n)],
+    ['2**3000 % 1001', String(2n ** 3000n % 1001n)],
+    ['sqrt(3**2000)', String(3n ** 1000n)],
+    ['-2**2', '-4'],
+    ['2**-2', '0.25'],
+    ['2^3^2', '512'],
+    ['10 - 2 - 3', '5'],
+    ['-7 % 3', '2'],
+    ['-0', '0'],
+    ['25!', '15511210043330985984000000'],
+    ['1e100 + 1 - 1e100', '1'],
+    ['.5E1 × 2 ÷ 4 − 1', '1.5'],
+    ['1/3', '0.33333333333333333333'],
+    ['1/3*3', '1'],
+    ['floor(1/3*3)', '1'],
+    ['1e30/3', '3.3333333333333333333e+29'],
+    ['sqrt(2)', '1.4142135623730950488'],
+    ['sqrt(2)^2 - 2', '0'],
+    ['8^(1/3)', '2'],
+    ['cbrt(-27)', '-3'],
+    ['sin(pi)', '0'],
+    ['cos(π/3)', '0.5'],
+    ['tan(radians(45))', '1'],
+    ['degrees(atan2(1, 1))', '45'],
+    ['floor(log(1000, 10))', '3'],
+    ['log2(1024)', '10'],
+    ['ln(e)', '1'],
+    ['PI', '3.1415926535897932385'],
+    ['1e90 + sin(1) - 1e90', '0.84147098480789650665'],
+    ['exp(-200)', '1.3838965267367375306e-87'],
+    ['round(2.5)', '3'],
+    ['round(-2.5)', '-3'],
+    ['round(1.005, 2)', '1.01'],
+    ['round(1250, -2)', '1300'],
+    ['min(3, 1, 2) + max(3, 1)', '4'],
+    ['abs(-3) * pow(2, 3)', '24'],
+    ['hypot(3, 4)', '5'],
+    ['1000 * (1 + 0.05/12)^360', '4467.7443140061322124'],
+    ['\ufeff1 +\r\n\u00a02', '3'],
+  ])('%s is right', (expression, result) => {
+    expect(calculate(expression)).toBe(result);
+  });
+
+  it.each([
+    ['1/0', /Division by zero/],
+    ['5 % (2-2)', /Division by zero/],
+    ['0^-1', /Division by zero/],
+    ['tan(pi/2)', /Division by zero/],
+    ['2 + * 3', /position 5, but found "\*"/],
+    ['sqr(4)', /Unknown name "sqr" at position 1/],
+    ['(1 + 2', /"\)" at position 7/],
+    ['', /found the end/],
+    ['2pi', /operator at position 2/],
+    ['2²', /position 2/],
+    ['1,5', /position 2/],
+    ['max(1,000)', /thousands/],
+    ['1.2.3', /position 4/],
+    ['pow(2)', /takes 2 arguments/],
+    ['process.exit(1)', /Unknown name/],
+    ['constructor(1)', /Unknown name/],
+    ['sqrt(-1)', /negative/],
+    ['(-8)^0.5', /not a real number/],
+    ['ln(0)', /above zero/],
+    ['2.5!', /whole number/],
+    ['9**9**9', /too large/],
+    ['9**9**9**9', /too large/],
+    ['1e9999999999999999999', /too large/],
+    ['1e-9999999999999999999', /too small/],
+    ['0.1**1e30', /too small/],
+    ['100000!', /too large/],
+    ['cosh(1e9)', /too large/],
+    ['sin(1e999)', /too large/],
+    ['pi*1e200 - floor(pi*1e200)', /cancel out/],
+    ['('.repeat(5000), /nested/],
+    ['-'.repeat(5000), /nested/],
+    ['1+'.repeat(1e6), /limit of 10000/],
+  ])('mistake %# is named', (expression, cause) => {
+    expect(() => calculate(expression)).toThrow(cause);
+  });
+
+  it('agrees with BigInt on whole numbers', () => {
+    const { sum } = fc.letrec((again) => ({
+      sum: fc.oneof(
+        { maxDepth: 4 },
+        fc.bigInt(-(10n ** 30n), 10n ** 30n).map((n) => [`(${n})`, n]),
+        fc
+          .tuple(again('sum'), fc.constantFrom(...'+-*'), again('sum'))
+          .map(([[a, x], sign, [b, y]]) => [
+            `(${a}${sign}${b})`,
+            { '+': x + y, '-': x - y, '*': x * y }[sign],
+          ]),
+      ),
+    }));
+    fc.assert(
+      fc.property(sum, ([text, value]) => calculate(text) === String(value)),
+      { seed: 1, numRuns: 500 },
+    );
+  });
+
+  it('agrees with Math on every function that both have', () => {
+    const names = [...FUNCTIONS].filter(
+      ([name, [, least]]) => least === 1 && name in Math && name !== 'round',
+    );
+    const property = fc.property(
+      fc.constantFrom(...names),
+      fc.integer({ min: -30_000, max: 30_000 }),
+      fc.constantFrom(100, 1e5),
+      ([name], n, scale) => {
+        const expected = Math[name](n / scale);
+        const run = () => Number(calculate(`${name}(${n / scale})`));
+        if (!Number.isFinite(expected)) expect(run).toThrow(MathError);
+        else expect(Math.abs(run() - expected)).toBeLessThanOrEqual(Math.abs(expected) * 1e-10);
+      },
+    );
+    fc.assert(property, { seed: 1, numRuns: 400 });
+  });
+
+  it('meets any soup of tokens with a number or an error of its own', () => {
+    const token = fc.constantFrom(
+      ...'()+-*/^%!,',
+      '0',
+      '1',
+      '2.5',
+      '1e999',
+      '1e-999',
+      'pi',
+      ...[...FUNCTIONS.keys()].map((name) => `${name}(`),
+    );
+    const property = fc.property(fc.array(token, { maxLength: 7 }), (tokens) => {
+      try {
+        return /^-?\d/.test(
+          calculate(
+            `${tokens.join(' ')}${')'.repeat(tokens.filter((one) => one.endsWith('(')).length)}`,
+          ),
+        );
+      } catch (error) {
+        return error instanceof MathError;
+      }
+    });
+    fc.assert(property, { seed: 1, numRuns: 5000 });
+  });
+});

@@ -1,0 +1,124 @@
+import { connectInProcess } from '@tenon-mcp/protocol/testing';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { createDemoServer } from '../src/server.ts';
+import { standIn } from './support/open-meteo.ts';
+
+async function open(options, override) {
+  const { url, stop } = await standIn(override);
+  const client = await connectInProcess(
+    createDemoServer({ forecastUrl: url, geocodingUrl: `${url}/v1/` }),
+    options,
+  );
+  onTestFinished(() => client.close());
+  await client.listTools();
+  const call = async (name, input) => {
+    const { isError, content, structuredContent } = await client.callTool(name, input);
+    if (isError) throw new Error(content[0].text);
+    expect(JSON.parse(content[0].text)).toEqual(structuredContent);
+    return structuredContent;
+  };
+  return { stop, call, weather: (city, rest) => call('get_weather', { city, ...rest }) };
+}
+
+describe('the weather', () => {
+  it('comes with its place, units and attribution, and null where it is not known', async () => {
+    const { weather } = await open();
+    expect(await weather('berlin')).toEqual({
+      place: 'Berlin, Land Berlin, Germany',
+      attribution: expect.stringContaining('Open-Meteo.com'),
+      timezone: 'Etc/Local',
+      units: { temperature: '°C', wind: 'km/h', precipitation: 'mm' },
+      time: '2026-01-01T12:00',
+      conditions: 'light rain',
+      temperature: 52,
+      feelsLike: -2,
+      humidityPercent: 80,
+      wind: 12,
+      precipitation: null,
+    });
+    expect(await weather('São Tomé', { units: 'imperial' })).toMatchObject({
+      temperature: 32,
+      units: { temperature: '°F' },
+    });
+  });
+
+  it('a forecast has as many days as were asked for', async () => {
+    const { call } = await open();
+    const { days } = await call('get_forecast', { city: 'Berlin', days: '3' });
+    expect(days).toHaveLength(3);
+    expect(days[2]).toEqual({
+      date: '2026-01-03',
+      conditions: 'overcast',
+      low: -4,
+      high: 52,
+      wind: 20,
+      precipitation: 1.5,
+    });
+    await expect(call('get_forecast', { city: 'Berlin', days: 17 })).rejects.toThrow('<=16');
+  });
+
+  it.each([
+    ['Springfield, illinois', 39],
+    ['Springfield, IL', 39],
+    ['Springfield, Illinois, United States', 39],
+    ['Berlin, US', 44],
+    ['Wien', 48],
+    ['Berlin', 52],
+  ])('%s needs no question', async (city, temperature) => {
+    const elicit = vi.fn();
+    expect(await (await open({ elicit })).weather(city)).toMatchObject({ temperature });
+    expect(elicit).not.toHaveBeenCalled();
+  });
+
+  it.each(['2026-07-28', '2025-06-18'])(
+    'an ambiguous city is a question in %s',
+    async (revision) => {
+      const elicit = vi.fn(({ requestedSchema }) => ({
+        action: 'accept',
+        content: { place: requestedSchema.properties.place.enum[1] },
+      }));
+      const { weather } = await open({ revision, elicit });
+      expect(await weather('Springfield')).toMatchObject({
+        place: 'Springfield, Illinois, United States',
+        temperature: 39,
+      });
+      elicit.mockReturnValue({ action: 'decline' });
+      await expect(weather('Springfield')).rejects.toThrow('chose no place');
+    },
+  );
+
+  it('where nobody can be asked, the reply names its choice and the others', async () => {
+    expect(await (await open()).weather('Springfield')).toMatchObject({
+      place: 'Springfield, Missouri, United States',
+      otherPlaces: ['Springfield, Illinois, United States'],
+    });
+  });
+
+  it.each([
+    ['Atlantis', /No place called "Atlantis"/],
+    ['Berlin&name=Wien', /No place/],
+    ['Berlin, Peru', /There are: Berlin, Land Berlin/],
+    [',', /No place/],
+  ])('%s is an error', async (city, cause) => {
+    await expect((await open()).weather(city)).rejects.toThrow(cause);
+  });
+
+  it.each([
+    [429, '{"error":true,"reason":"Try again in one minute."}', /rate-limiting.*one minute/],
+    [502, '<h1>Bad gateway', /HTTP 502/],
+    [200, '<h1>Sign in to this network', /not Open-Meteo's/],
+    [200, '{"timezone":"GMT","current":{}}', /not Open-Meteo's/],
+  ])('HTTP %i with %s is an error', async (status, body, cause) => {
+    const { weather } = await open(
+      {},
+      (response, path) => path === '/v1/forecast' && response.writeHead(status).end(body),
+    );
+    await expect(weather('Berlin')).rejects.toThrow(cause);
+  });
+
+  it('being offline is an error', async () => {
+    const { weather, stop } = await open();
+    stop();
+    await expect(weather('Berlin')).rejects.toThrow(/Could not reach Open-Meteo.*ECONNREFUSED/);
+  });
+});
