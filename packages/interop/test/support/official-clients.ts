@@ -1,25 +1,36 @@
-import { Client as Client2 } from '@modelcontextprotocol/client';
+import {
+  Client as Client2,
+  StreamableHTTPClientTransport as Http2,
+} from '@modelcontextprotocol/client';
 import { StdioClientTransport as Stdio2 } from '@modelcontextprotocol/client/stdio';
 import { Client as Client1 } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport as Stdio1 } from '@modelcontextprotocol/sdk/client/stdio.js';
-import { ElicitRequestSchema, ListRootsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
+import { StreamableHTTPClientTransport as Http1 } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+import {
+  CreateMessageRequestSchema,
+  ElicitRequestSchema,
+  ListRootsRequestSchema,
+} from '@modelcontextprotocol/sdk/types.js';
 import { onTestFinished } from 'vitest';
 
 const info = { name: 'official', version: '1' };
-const SCHEMAS = { 'roots/list': ListRootsRequestSchema, 'elicitation/create': ElicitRequestSchema };
-const CAPABILITIES = { 'roots/list': 'roots', 'elicitation/create': 'elicitation' };
+const SCHEMAS = {
+  'roots/list': ListRootsRequestSchema,
+  'elicitation/create': ElicitRequestSchema,
+  'sampling/createMessage': CreateMessageRequestSchema,
+};
 
-function connector({ Client, Stdio, options, keyOf = (method) => method }) {
+function connector({ Client, Stdio, Http, options, keyOf = (method) => method }) {
   return async (target, handlers = {}) => {
     const capabilities = Object.fromEntries(
-      Object.keys(handlers).map((method) => [CAPABILITIES[method], {}]),
+      Object.keys(handlers).map((method) => [method.split('/')[0], {}]),
     );
     const client = new Client(info, { capabilities, ...options });
     for (const [method, handler] of Object.entries(handlers)) {
       client.setRequestHandler(keyOf(method), handler);
     }
     onTestFinished(() => client.close());
-    await client.connect(new Stdio(target));
+    await client.connect(target.url ? new Http(new URL(target.url)) : new Stdio(target));
     return client;
   };
 }
@@ -28,12 +39,17 @@ function connector({ Client, Stdio, options, keyOf = (method) => method }) {
 export const OFFICIAL_CLIENTS = [
   {
     name: 'sdk 1.x',
-    connect: connector({ Client: Client1, Stdio: Stdio1, keyOf: (method) => SCHEMAS[method] }),
+    connect: connector({
+      Client: Client1,
+      Stdio: Stdio1,
+      Http: Http1,
+      keyOf: (method) => SCHEMAS[method],
+    }),
   },
   {
     name: 'client 2.x with the handshake',
     revision: '2025-11-25',
-    connect: connector({ Client: Client2, Stdio: Stdio2 }),
+    connect: connector({ Client: Client2, Stdio: Stdio2, Http: Http2 }),
   },
   {
     name: 'client 2.x, stateless',
@@ -41,6 +57,7 @@ export const OFFICIAL_CLIENTS = [
     connect: connector({
       Client: Client2,
       Stdio: Stdio2,
+      Http: Http2,
       options: { versionNegotiation: { mode: 'auto' } },
     }),
   },

@@ -1,0 +1,55 @@
+#!/usr/bin/env node
+import {
+  createServer,
+  type Definition,
+  definePrompt,
+  type Server,
+  type ToolDefinition,
+} from '@tenon-mcp/protocol';
+import { runServer } from '@tenon-mcp/protocol/cli';
+import { askingPrompt, askingTools } from './asking.ts';
+import { prompts, resources } from './resources-and-prompts.ts';
+import { tool, tools } from './tools.ts';
+
+// The tools, prompts and resources that the official conformance suite calls by name.
+
+const info = { name: 'tenon-fixture-server', version: '1.0.0' };
+
+function toggling(name: string, definition: Definition): ToolDefinition {
+  let isPresent = false;
+  return tool(name, () => {
+    isPresent = !isPresent;
+    if (isPresent) server.add(definition);
+    else server.remove(definition);
+    return isPresent ? 'Added.' : 'Removed.';
+  });
+}
+
+const server: Server = createServer({
+  ...info,
+  holdsNothingPrivate: true,
+  tools: [
+    ...tools,
+    ...askingTools,
+    toggling(
+      'test_trigger_tool_change',
+      tool('test_passing_tool', () => 'Here for now.'),
+    ),
+    toggling(
+      'test_trigger_prompt_change',
+      definePrompt({
+        name: 'test_passing_prompt',
+        description: 'Comes and goes.',
+        run: () => 'Here for now.',
+      }),
+    ),
+  ],
+  prompts: [...prompts, askingPrompt],
+  resources,
+});
+
+runServer({
+  ...info,
+  description: "The official conformance suite's fixture.",
+  create: () => server,
+});
