@@ -81,6 +81,8 @@ describe('with no options', () => {
       handler.node(request, { on() {}, writeHead: (code) => ({ end: () => resolve(code) }) });
     });
     expect(status).toBe(403);
+    const named = createHttpHandler(server, { allowedHosts: ['mcp.example'] });
+    expect((await named.fetch(new Request('https://mcp.example/mcp'))).status).toBe(403);
   });
 });
 

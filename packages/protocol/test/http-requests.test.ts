@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { connect } from 'node:net';
 import express from 'express';
 import fc from 'fast-check';
 import { describe, expect, it, vi } from 'vitest';
@@ -115,6 +116,32 @@ describe('a stateless request', () => {
   });
 });
 
+describe('requests that share a connection', () => {
+  it('are all cancelled when it is lost', async () => {
+    const tool = holdable();
+    const { url } = await listen(serverWith(tool));
+    const { headers, body } = modern('tools/call', held);
+    const all = {
+      ...headers,
+      host: 'localhost',
+      authorization: `Bearer ${TOKEN}`,
+      'content-type': 'application/json',
+      'content-length': JSON.stringify(body).length,
+    };
+    const lines = [
+      'POST /mcp HTTP/1.1',
+      ...Object.entries(all).map((pair) => pair.join(': ')),
+      '',
+      JSON.stringify(body),
+    ];
+    const socket = connect(new URL(url).port, '127.0.0.1');
+    socket.write(lines.join('\r\n').repeat(2));
+    await vi.waitUntil(() => tool.signals.length === 2, 10_000);
+    socket.destroy();
+    await vi.waitUntil(() => tool.signals.every(({ aborted }) => aborted), 10_000);
+  });
+});
+
 describe('a session', () => {
   it('is needed, known and ended by DELETE', async () => {
     const { url } = await listen(showcase());
@@ -138,6 +165,9 @@ describe('a session', () => {
     const inSession = await openSession((await listen(showcase())).url, '2025-03-26');
     const replies = await (await inSession([rpc(1, 'ping'), rpc(2, 'ping')])).next();
     expect(replies.map(({ id }) => id)).toEqual([1, 2]);
+    expect((await inSession([modern('tools/list').body])).status).toBe(400);
+    const broken = await inSession('{');
+    expect([broken.status, (await broken.next()).id]).toEqual([400, null]);
   });
 
   it('belongs to its principal', async () => {
@@ -190,6 +220,21 @@ describe('a session', () => {
 });
 
 describe('closing', () => {
+  it('tells a request that it had to abort', async () => {
+    const { url, close } = await listen(serverWith(holdable()));
+    const inSession = await openSession(url);
+    const working = [
+      await send(url, modern('tools/call', held)),
+      await inSession(rpc(1, 'tools/call', held)),
+    ];
+    vi.useFakeTimers({ toFake: ['setTimeout'] });
+    const closing = close();
+    vi.advanceTimersByTime(10_000).useRealTimers();
+    for (const one of working)
+      expect((await one.all()).at(-1)).toMatchObject({ id: 1, error: { code: -32603 } });
+    await closing;
+  });
+
   it('refuses newcomers, ends subscriptions, and lets a large reply out whole', async () => {
     const tool = holdable();
     const { url, close } = await listen(serverWith(tool));

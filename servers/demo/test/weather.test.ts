@@ -61,6 +61,7 @@ describe('the weather', () => {
     ['Springfield, illinois', 39],
     ['Springfield, IL', 39],
     ['Springfield, Illinois, United States', 39],
+    ['Springfield, IL, USA', 39],
     ['Berlin, US', 44],
     ['Wien', 48],
     ['Berlin', 52],
@@ -86,6 +87,11 @@ describe('the weather', () => {
       await expect(weather('Springfield')).rejects.toThrow('chose no place');
     },
   );
+
+  it('a code that is both a state and a country is ambiguous', async () => {
+    const { place, otherPlaces } = await (await open()).weather('Richmond, CA');
+    expect([place, ...otherPlaces].join()).toMatch(/California.*Canada/);
+  });
 
   it('where nobody can be asked, the reply names its choice and the others', async () => {
     expect(await (await open()).weather('Springfield')).toMatchObject({

@@ -8,6 +8,7 @@ import {
   toMessage,
 } from '../jsonrpc/messages.ts';
 import { isRevision } from '../schema/revisions.ts';
+import { MAX_RUNNING } from '../server/gate.ts';
 import { hasEnvelope } from '../server/modern/envelope.ts';
 import type { Server } from '../server/server.ts';
 import { BodyReader } from './body.ts';
@@ -15,7 +16,7 @@ import { type HttpCall, Refusal, unavailable } from './call.ts';
 import { EVENT_STREAM, Header, JSON_TYPE, mediaType } from './headers.ts';
 import { OriginGuard, type OriginOptions } from './origins.ts';
 import { respondWithJson } from './reply.ts';
-import { type SessionOptions, Sessions } from './sessions.ts';
+import { checkVersionHeader, type SessionOptions, Sessions } from './sessions.ts';
 import { StatelessRequests } from './stateless.ts';
 import { TokenGuard, type TokenOptions } from './token.ts';
 import { Workload } from './workload.ts';
@@ -108,10 +109,15 @@ export class HttpHandler<Shared> {
     checkAccepts(call, JSON_TYPE, EVENT_STREAM);
     const value = decode(await this.#bodies.read(call));
     this.#checkOpen();
-    if (Array.isArray(value))
-      return this.#postInSession(call, principal, value, countRequests(value));
+    if (Array.isArray(value)) {
+      return this.#postInSession(call, principal, value, requestsInBatch(call, value));
+    }
     const message = value instanceof BadMessage ? value : toMessage(value);
-    if (message instanceof BadMessage) throw message;
+    if (message instanceof BadMessage) {
+      if (call.header(Header.session) === undefined) throw message;
+      // A session knows how its revision spells an error that has no id.
+      return this.#postInSession(call, principal, message, 0);
+    }
 
     if (!isStateless(call, message)) {
       if (!isRequest(message)) return this.#postInSession(call, principal, message, 0);
@@ -120,7 +126,10 @@ export class HttpHandler<Shared> {
     }
     if (!('method' in message))
       throw new Refusal(400, 'Without a session, no response is awaited.');
-    if (!isRequest(message)) return call.respond(202);
+    if (!isRequest(message)) {
+      checkVersionHeader(call);
+      return call.respond(202);
+    }
     // Subscriptions have a cap of their own.
     const weight = message.method === 'subscriptions/listen' ? 0 : 1;
     return this.#workload.run(weight, () => this.#stateless.serve(call, message, principal));
@@ -133,7 +142,7 @@ export class HttpHandler<Shared> {
     value: unknown,
     requests: number,
   ): Promise<void> {
-    return this.#workload.run(requests, () =>
+    return this.#workload.run(Math.min(requests, MAX_RUNNING), () =>
       this.#sessions.use(call, principal, (session) => session.post(call, value, requests > 0)),
     );
   }
@@ -147,9 +156,15 @@ function isStateless(call: HttpCall, message: Message): boolean {
   return isRequest(message) || call.header(Header.session) === undefined;
 }
 
-function countRequests(batch: unknown[]): number {
-  return batch.map(toMessage).filter((one) => !(one instanceof BadMessage) && isRequest(one))
-    .length;
+function requestsInBatch(call: HttpCall, batch: unknown[]): number {
+  const messages = batch
+    .map(toMessage)
+    .filter((one): one is Message => !(one instanceof BadMessage));
+  // Their headers could not be checked.
+  if (messages.some((one) => isStateless(call, one))) {
+    throw new Refusal(400, 'A batch cannot hold stateless requests. Send one at a time.');
+  }
+  return messages.filter(isRequest).length;
 }
 
 function checkAccepts(call: HttpCall, ...types: string[]): void {

@@ -15,8 +15,13 @@ export class NodeCall implements HttpCall {
     this.#request = request;
     this.#response = response;
     this.closed = new Promise((resolve) => {
-      if (request.socket.destroyed) resolve();
-      else response.on('close', resolve);
+      const { socket } = request;
+      if (socket.destroyed) return resolve();
+      response.on('close', resolve);
+      if (response.socket !== null) return;
+      // A response that waits behind another is never told that the connection is gone.
+      socket.setMaxListeners(0).on('close', resolve);
+      response.on('close', () => socket.off('close', resolve));
     });
   }
 

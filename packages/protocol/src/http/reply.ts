@@ -1,5 +1,12 @@
 import { encode } from '../jsonrpc/codec.ts';
-import type { Message, Response, Send } from '../jsonrpc/messages.ts';
+import { ErrorCode } from '../jsonrpc/errors.ts';
+import {
+  BadMessage,
+  errorResponse,
+  type Message,
+  type Response,
+  type Send,
+} from '../jsonrpc/messages.ts';
 import { isExpendable } from '../schema/notifications.ts';
 import type { HttpCall, ResponseStream } from './call.ts';
 import { EVENT_STREAM, JSON_TYPE } from './headers.ts';
@@ -45,6 +52,14 @@ export class Reply {
       stream.end();
     }
     this.#stop();
+  }
+
+  /** For a request that the server has aborted, of which its client knows nothing. */
+  abandon(id: unknown): void {
+    const reason =
+      'The server or the session stopped before this request finished. It may have run in part.';
+    const error = new BadMessage(ErrorCode.internalError, reason, id);
+    this.end(errorResponse(error.id, error));
   }
 
   open(): ResponseStream {

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { isRequest, type Notification, type Send } from '../jsonrpc/messages.ts';
+import { isObject, isRequest, type Notification, type Send } from '../jsonrpc/messages.ts';
 import { Endpoint } from '../server/endpoint.ts';
 import type { Server } from '../server/server.ts';
 import type { HttpCall } from './call.ts';
@@ -14,6 +14,7 @@ export class HttpSession<Shared> {
   readonly endpoint: Endpoint<Shared>;
   /** How many of its HTTP calls are being served. */
   calls = 0;
+  #isOver = false;
   #listener: Reply | undefined;
   /** Changes that came while no stream was open, each once. */
   readonly #held = new Map<string, Notification>();
@@ -31,8 +32,11 @@ export class HttpSession<Shared> {
       else if (isRequest(message)) this.#send(message);
     };
     const response = await this.endpoint.handle(value, { send, principal: this.principal });
-    const isRefused = response && 'error' in response && (response.id ?? null) === null;
-    if (response || expectsReply) reply.end(response, isRefused ? 400 : 200);
+    const isRefused =
+      response && 'error' in response && (!expectsReply || (response.id ?? null) === null);
+    if (!response && expectsReply && this.#isOver)
+      reply.abandon(isObject(value) ? value.id : undefined);
+    else if (response || expectsReply) reply.end(response, isRefused ? 400 : 200);
     else call.respond(202);
   }
 
@@ -48,6 +52,7 @@ export class HttpSession<Shared> {
 
   /** Requests in flight may finish. */
   shutDown(): void {
+    this.#isOver = true;
     this.endpoint.shutDown();
     this.#listener?.end();
   }

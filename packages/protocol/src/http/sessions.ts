@@ -25,7 +25,7 @@ export class Sessions<Shared> {
   constructor(server: Server<Shared>, options: SessionOptions) {
     const { maxSessions = 2000, sessionIdleMs = 3_600_000 } = options;
     this.#server = server;
-    this.#options = { maxSessions, sessionIdleMs };
+    this.#options = { maxSessions, sessionIdleMs: Math.min(sessionIdleMs, 2 ** 31 - 1) };
   }
 
   async open(call: HttpCall, initialize: Request, principal: string | undefined): Promise<void> {
@@ -104,7 +104,7 @@ export class Sessions<Shared> {
   }
 }
 
-function checkVersionHeader(call: HttpCall): void {
+export function checkVersionHeader(call: HttpCall): void {
   const version = call.header(Header.version);
   if (version === undefined || isRevision(version)) return;
   throw new Refusal(400, `Unsupported protocol version ${quote(version)} in ${Header.version}.`);

@@ -36,7 +36,8 @@ export class StatelessRequests<Shared> {
       return serveModern(this.#server, request, exchange);
     });
     this.#inFlight.delete(exchange);
-    reply.end(response, response && statusOf(response, request));
+    if (response) reply.end(response, statusOf(response, request));
+    else reply.abandon(request.id);
   }
 
   shutDown(): void {

@@ -1,6 +1,6 @@
 import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
 import { type HttpCall, Refusal } from './call.ts';
-import { isLoopback } from './origins.ts';
+import { hostName, isLoopback } from './origins.ts';
 
 /** Names the caller to whom a bearer token belongs, or gives nothing to refuse it. */
 export type Authenticate = (token: string) => string | undefined | Promise<string | undefined>;
@@ -16,7 +16,8 @@ export class TokenGuard {
   readonly #authenticate: Authenticate | undefined;
 
   constructor(options: TokenOptions, mayGoWithout: boolean) {
-    const { authenticate, token = process.env.MCP_AUTH_TOKEN?.trim() } = options;
+    const { authenticate } = options;
+    const token = options.token || process.env.MCP_AUTH_TOKEN?.trim();
     if (authenticate) this.#authenticate = authenticate;
     else if (token || !mayGoWithout) this.#authenticate = accepting(token || generateToken());
   }
@@ -24,7 +25,8 @@ export class TokenGuard {
   /** The principal, if there is one. */
   check(call: HttpCall): Promise<string> | undefined {
     if (this.#authenticate) return identify(call, this.#authenticate);
-    if (isLoopback(call.localAddress ?? 'localhost')) return undefined;
+    if (isLoopback(call.localAddress ?? hostName(call.header('host') ?? '') ?? ''))
+      return undefined;
     throw new Refusal(403, 'Without a token, this server answers only on loopback.');
   }
 }

@@ -92,10 +92,9 @@ class Evaluator {
     while (this.#take(',')) inputs.push(this.#sum());
     this.#closed(inputs);
     if (inputs.length >= least && inputs.length <= most) return apply(...inputs);
-    const wanted = most > least ? `${least} or ${most}` : least;
-    throw new MathError(
-      `${name} at position ${position} takes ${wanted} arguments, not ${inputs.length}.`,
-    );
+    const wanted =
+      most === 1 ? '1 argument' : `${[...new Set([least, most])].join(' or ')} arguments`;
+    throw new MathError(`${name} at position ${position} takes ${wanted}, not ${inputs.length}.`);
   }
 
   #closed<Inside>(inside: Inside): Inside {

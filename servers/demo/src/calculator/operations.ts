@@ -1,6 +1,16 @@
 import type { Decimal } from 'decimal.js';
 import { constantNamed } from './constants.ts';
-import { exactly, MathError, Narrow, operation, outOfRange, type Value, Wide } from './value.ts';
+import {
+  exactly,
+  MathError,
+  Narrow,
+  operation,
+  outOfRange,
+  sharpen,
+  type Value,
+  Wide,
+  Widest,
+} from './value.ts';
 
 export type Operation = (...inputs: Value[]) => Value;
 
@@ -9,35 +19,46 @@ const MAX_GROWTH = 2400;
 const MAX_FACTORIAL = 449;
 const MAX_ANGLE = 1e50;
 
-export const plus: Operation = operation(Wide, (a, b) => a.plus(b));
-export const minus: Operation = operation(Wide, (a, b) => a.minus(b));
-export const times: Operation = operation(Wide, (a, b) => a.times(b));
+export const plus: Operation = operation(Widest, (a, b) => a.plus(b));
+export const minus: Operation = operation(Widest, (a, b) => a.minus(b));
+export const times: Operation = operation(Widest, (a, b) => a.times(b));
 export const divide: Operation = operation(Wide, (a, b) => a.div(divisor(b)));
-export const modulo: Operation = operation(Wide, (a, b) => a.mod(divisor(b)));
-export const negate: Operation = operation(Wide, (x) => x.neg());
+export const negate: Operation = operation(Widest, (x) => x.neg());
 
 export const squareRoot: Operation = operation(Wide, (x) => {
   if (x.lt(0)) throw new MathError('A negative number has no real square root.');
   return x.sqrt();
 });
 
-export function power(base: Value, exponent: Value): Value {
-  const isWhole = exponent.number.isInt() && exponent.number.abs().lt(Number.MAX_SAFE_INTEGER);
-  return operation(isWhole ? Wide : Narrow, (x, y) => {
-    const result = (y.lt(0) ? divisor(x) : x).pow(y);
+const floor = stepwise((x) => x.floor());
+
+export function modulo(a: Value, b: Value): Value {
+  if (!a.error && !b.error) return stepwise((x, y) => x.mod(divisor(y)))(a, b);
+  return minus(a, times(b, floor(divide(a, b))));
+}
+
+export function power(base: Value, given: Value): Value {
+  const exponent = sharpen(given);
+  const isWhole = exponent.number.isInt() && !exponent.error;
+  const isSmall = exponent.number.abs().lt(Number.MAX_SAFE_INTEGER);
+  // Judged on all of the exponent's digits, of which the narrow precision may drop the last.
+  const sign = isWhole && base.number.lt(0) && !exponent.number.mod(2).isZero() ? -1 : 1;
+  return operation(isWhole && isSmall ? Wide : Narrow, (x, y) => {
+    if (y.lt(0)) divisor(x);
+    const result = (isWhole ? x.abs() : x).pow(y).times(sign);
     if (result.isZero() && !x.isZero()) throw outOfRange();
     return result;
   })(base, exponent);
 }
 
-export const factorial: Operation = operation(Wide, (n) => {
+export const factorial: Operation = stepwise((n) => {
   if (!n.isInt() || n.lt(0)) throw new MathError('A factorial needs a whole number from 0.');
   let product = new Wide(1);
   for (let k = within(MAX_FACTORIAL, n).toNumber(); k > 1; k--) product = product.times(k);
   return product;
 });
 
-const round = operation(Wide, (x, places = new Wide(0)) => {
+const round = stepwise((x, places = new Wide(0)) => {
   if (!places.isInt()) throw new MathError('round takes a whole number of places.');
   return x.toNearest(Wide.pow(10, within(1000, places).neg()), Wide.ROUND_HALF_UP);
 });
@@ -56,12 +77,12 @@ export const FUNCTIONS: Map<string, [Operation, least: number, most?: number]> =
   ['sqrt', [squareRoot, 1]],
   ['cbrt', [operation(Wide, (x) => x.cbrt()), 1]],
   ['pow', [power, 2]],
-  ['abs', [operation(Wide, (x) => x.abs()), 1]],
-  ['sign', [operation(Wide, (x) => new Wide(Wide.sign(x))), 1]],
+  ['abs', [operation(Widest, (x) => x.abs()), 1]],
+  ['sign', [stepwise((x) => new Wide(Wide.sign(x))), 1]],
   ['round', [round, 1, 2]],
-  ['floor', [operation(Wide, (x) => x.floor()), 1]],
-  ['ceil', [operation(Wide, (x) => x.ceil()), 1]],
-  ['trunc', [operation(Wide, (x) => x.trunc()), 1]],
+  ['floor', [floor, 1]],
+  ['ceil', [stepwise((x) => x.ceil()), 1]],
+  ['trunc', [stepwise((x) => x.trunc()), 1]],
   ['min', [(...all): Value => all.reduce((a, b) => (b.number.lt(a.number) ? b : a)), 1, Infinity]],
   ['max', [(...all): Value => all.reduce((a, b) => (b.number.gt(a.number) ? b : a)), 1, Infinity]],
   [
@@ -92,12 +113,18 @@ export const FUNCTIONS: Map<string, [Operation, least: number, most?: number]> =
   ['degrees', [(x): Value => divide(x, degree()), 1]],
 ]);
 
+/** A function that jumps. It takes a value that seems round at its word. */
+function stepwise(compute: (...numbers: Decimal[]) => Decimal): Operation {
+  return (...inputs) => operation(Widest, compute)(...inputs.map(sharpen));
+}
+
 function divisor(x: Decimal): Decimal {
   if (x.isZero()) throw new MathError('Division by zero.');
   return x;
 }
 
 function within(limit: number, x: Decimal): Decimal {
-  if (x.abs().gt(limit)) throw new MathError(`The argument is too large: the limit is ±${limit}.`);
+  if (x.abs().gt(limit))
+    throw new MathError(`The argument is too large in size: the limit is ±${limit}.`);
   return x;
 }

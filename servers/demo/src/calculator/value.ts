@@ -15,12 +15,21 @@ export const Wide: typeof Decimal = Decimal.clone({
   toExpPos: MAX_DIGITS,
   toExpNeg: -SHOWN_DIGITS,
 });
+/** Room for a sum of the largest number and the smallest. */
+export const Widest: typeof Decimal = Wide.clone({ precision: 3 * Wide.precision });
 export const Narrow: typeof Decimal = Wide.clone({ precision: 120 });
 
 /** A number, and how far rounding may have put it from the truth. Without `error`, it is exact. */
 export interface Value {
   number: Decimal;
   error?: Decimal;
+  /** It cannot be told from a round number, and has been made that: 1/3*3 is 1, sin(pi) is 0. */
+  isRound?: boolean;
+}
+
+/** For work in which the least doubt would flip the result, such as floor. */
+export function sharpen(value: Value): Value {
+  return value.isRound ? { number: value.number } : value;
 }
 
 export function exactly(digits: Decimal.Value): Value {
@@ -34,8 +43,9 @@ export function fromNumber(number: number): Value {
   throw new MathError('A number this long may have lost digits on the way. Use calculate.');
 }
 
-export function format({ number, error }: Value): string {
-  if (!error) return number.toString();
+export function format(value: Value): string {
+  const { number, error } = sharpen(value);
+  if (!error && number.sd() <= MAX_DIGITS) return number.toString();
   const rounded = number.toSignificantDigits(SHOWN_DIGITS);
   // Padding with zeros would pass them off as known digits.
   return rounded.e < SHOWN_DIGITS ? rounded.toString() : rounded.toExponential();
@@ -50,8 +60,11 @@ export function operation(
   compute: (...numbers: Decimal[]) => Decimal,
 ): (...inputs: Value[]) => Value {
   const trusted = Precision.precision - MARGIN_DIGITS;
-  const roundingIn = (number: Decimal): Decimal | undefined =>
-    number.sd() > trusted ? new Wide(`1e${number.e - trusted}`) : undefined;
+  // A sine or a logarithm may be rounded though it looks short, as cos(1e-70) does.
+  const roundingIn = (number: Decimal, mayLookShort = false): Decimal | undefined =>
+    number.sd() > trusted || (mayLookShort && !number.isZero())
+      ? new Wide(`1e${number.e - trusted}`)
+      : undefined;
   const run = (numbers: Decimal[]): Decimal =>
     new Wide(compute(...numbers.map((number) => new Precision(number).toSignificantDigits())));
 
@@ -62,24 +75,30 @@ export function operation(
       const nudge = sum([input.error, roundingIn(input.number)]);
       return (
         nudge &&
-        run(numbers.with(index, input.number.plus(nudge)))
+        run(numbers.with(index, towardsZero(input.number, nudge)))
           .minus(number)
           .abs()
       );
     });
-    return settle(number, sum([roundingIn(number), ...shifts]));
+    return settle(number, sum([roundingIn(number, Precision === Narrow), ...shifts]));
   };
 }
 
-/** What cannot be told from a round number is that number: 1/3*3 is 1, and sin(pi) is 0. */
+/** That way the nudge stays within the domain of asin and acos. */
+function towardsZero(number: Decimal, nudge: Decimal): Decimal {
+  return number.gt(nudge) ? Widest.sub(number, nudge) : Widest.add(number, nudge);
+}
+
 function settle(number: Decimal, error: Decimal | undefined): Value {
   if (!error || error.isZero()) return { number };
   const step = new Wide(`1e${(error.e || 0) + MARGIN_DIGITS}`);
   const isKnown = error.isFinite() && (step.e < -SHOWN_DIGITS || step.e < number.e - SHOWN_DIGITS);
   if (!isKnown) throw new MathError('Too many digits cancel out for the result to be known.');
-  const round = number.toNearest(step);
+  const round = new Wide(new Widest(number).toNearest(step));
   // Beyond the units, the zeros of a round number would be a guess.
-  return step.e < 0 && round.minus(number).abs().lte(error) ? { number: round } : { number, error };
+  return step.e < 0 && round.minus(number).abs().lte(error)
+    ? { number: round, error, isRound: true }
+    : { number, error };
 }
 
 function sum(terms: (Decimal | undefined)[]): Decimal | undefined {

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { type OpenMeteo, WeatherError } from './open-meteo.ts';
 
 const MAX_CHOICES = 10;
+const MAX_REGIONS = 6;
 /** A namesake this many times smaller than the likeliest place is not worth a question. */
 const DOMINANCE = 100;
 /** For places whose population the service does not know. */
@@ -18,7 +19,10 @@ const Found = z.object({
   admin1: z.string().optional(),
   admin2: z.string().optional(),
 });
-const Results = z.object({ results: z.array(Found).default([]) });
+const Results = z.union([
+  z.object({ results: z.array(Found) }),
+  z.strictObject({ generationtime_ms: z.number().optional() }).transform(() => ({ results: [] })),
+]);
 type Found = z.infer<typeof Found>;
 
 export interface Place {
@@ -41,10 +45,20 @@ export async function findPlaces(
     .map((part) => part.trim())
     .filter(Boolean);
   const named = await search(name);
-  let found = named.filter((one) => regions.every((region) => liesIn(one, region)));
-  // Only the service knows a region's other names, such as TX. It reads just one.
-  if (found.length === 0 && regions.length === 1 && /../.test(regions.join()))
-    found = await search(`${name}, ${regions}`);
+  let found = named;
+  for (const region of regions.slice(0, MAX_REGIONS)) {
+    const isSpeltOut = found.some((one) => liesIn(one, region));
+    // Only the service knows other names, such as TX or USA. And CA is California as well as Canada.
+    const byAlias = isSpeltOut || region.length < 2 ? [] : await search(`${name}, ${region}`);
+    found = found.filter(
+      (one) =>
+        liesIn(one, region) ||
+        isSame(one.country_code ?? '', region) ||
+        byAlias.some(
+          (other) => other.latitude === one.latitude && other.longitude === one.longitude,
+        ),
+    );
+  }
 
   const [likeliest] = found;
   if (!likeliest) {
@@ -60,8 +74,9 @@ export async function findPlaces(
   return toPlaces(rivals.slice(0, MAX_CHOICES)) as [Place, ...Place[]];
 }
 
-function liesIn({ admin1, admin2, country, country_code }: Found, region: string): boolean {
-  return [admin1, admin2, country, country_code].some((one) => one && isSame(one, region));
+function liesIn({ admin1, admin2, country }: Found, region: string): boolean {
+  const parts = [admin1, admin2, country].flatMap((one) => one?.split(',') ?? []);
+  return parts.some((part) => isSame(part.trim(), region));
 }
 
 function isSame(a: string, b: string): boolean {

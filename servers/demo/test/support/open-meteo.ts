@@ -24,6 +24,8 @@ const PLACES = [
   inAmerica('Springfield', 'Missouri', 37, 170_000),
   inAmerica('Springfield', 'Illinois', 39, 114_000, { regionAlias: 'IL' }),
   place('Vienna', 'Vienna', 'Austria', 'AT', 48, 1_700_000, { alias: 'Wien' }),
+  inAmerica('Richmond', 'California', 38, 110_000, { regionAlias: 'CA' }),
+  place('Richmond', 'British Columbia', 'Canada', 'CA', 49, 200_000),
   inAmerica('Wien', 'Wisconsin', 45),
   place('São Tomé', 'Água Grande', 'São Tomé and Príncipe', 'ST', 0, 53_000, { longitude: 0 }),
 ];
@@ -50,7 +52,12 @@ function search({ name: query }) {
   const results = PLACES.filter((one) =>
     [one.name, one.alias].some((known) => known?.toLowerCase().startsWith(name)),
   )
-    .filter((one) => !region || one.regionAlias?.toLowerCase() === region)
+    .filter(
+      (one) =>
+        !region ||
+        one.regionAlias?.toLowerCase() === region ||
+        (region === 'usa' && one.country_code === 'US'),
+    )
     // Its JSON comes from protobuf, which leaves out zeros and empty lists.
     .map((one) =>
       Object.fromEntries(
