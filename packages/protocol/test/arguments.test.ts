@@ -136,6 +136,39 @@ describe('arguments from models', () => {
     expect(await tryArguments({ scores: { a: null } })).toContain('scores.a: Invalid');
   });
 
+  it('null is absence only where that very member is optional', async () => {
+    const schema = z.object({
+      n: z.coerce.number().optional(),
+      env: z.record(z.string(), z.string()).optional(),
+    });
+    expect(await tryArguments({ n: null }, schema)).toEqual({});
+    expect(await tryArguments({ env: { n: null } }, schema)).toContain('env.n: Invalid');
+  });
+
+  it('a slip at the bottom of a deep recursive union is mended', async () => {
+    const branch = (op) =>
+      z.object({
+        op: z.literal(op),
+        get of() {
+          return z.array(Node);
+        },
+      });
+    const Node = z.union([branch('and'), branch('or'), z.object({ n: z.number() })]);
+    const nest = (n) =>
+      Array(40)
+        .fill('or')
+        .reduce((inner, op) => ({ op, of: [inner] }), { n });
+    expect(await tryArguments({ v: nest('1') }, z.object({ v: Node }))).toEqual({ v: nest(1) });
+  });
+
+  it('a wrong choice names the choices', async () => {
+    const schema = z.object({
+      a: z.enum(['1.0']).optional(),
+      b: z.union([z.enum(['x']), z.number()]).optional(),
+    });
+    expect(await tryArguments({ a: '3.0', b: 'c' }, schema)).toMatch(/"1.0".*"x", or .*number/);
+  });
+
   it('a listed schema has its members at the root, and can be satisfied', async () => {
     const both = Edit.describe('e').and(z.object({ n: z.int() }).describe('n'));
     const client = await connect(

@@ -116,6 +116,21 @@ describe('a session', () => {
     expect(await (await open(url, { revision: LEGACY })).callTool('echo')).toEqual({ content: [] });
   });
 
+  it('its listening stream is asked for again after a 503, and its loss ends subscriptions', async () => {
+    let gets = 0;
+    const url = await behind(({ method }, response) => {
+      if (method !== 'GET') return false;
+      if (++gets !== 2) return response.writeHead(503).end();
+      return response
+        .writeHead(200, SSE)
+        .end('retry: 1\ndata: {"jsonrpc":"2.0","method":"notifications/tools/list_changed"}\n\n');
+    });
+    const [client, onChange] = [await open(url, { revision: LEGACY }), vi.fn()];
+    const { ended } = await client.subscribe({ toolsListChanged: true }, onChange);
+    expect(await ended).toMatchObject({ status: 503 });
+    expect(onChange).toHaveBeenCalledOnce();
+  });
+
   it('is made afresh after a restart, once, with its subscriptions, and ended on close', async () => {
     const start = () => createHttpHandler(showcase(), { token: TOKEN });
     const seen = [];

@@ -74,15 +74,21 @@ describe('a server that misbehaves', () => {
   });
 
   it('a huge or a wrong reply fails its own call alone', async () => {
-    const client = await open(odd('error'), { maxMessageBytes: 50_000 });
+    const client = await open(odd('error'), { maxMessageBytes: 50_000, onWarning() {} });
     await expect(client.callTool('huge')).rejects.toThrow('over the limit of 50000 bytes');
     await expect(client.callTool('wrong')).rejects.toThrow(/tools\/call is not valid: content/);
-    expect(await client.listTools()).toHaveLength(1);
+    await expect(client.callTool('nan')).rejects.toThrow('not valid JSON');
+    await expect(client.callTool('refuse')).rejects.toThrow('Refusal 1');
+    expect((await client.listTools()).map(({ name }) => name)).toEqual(['misfit', 'slow', 'dated']);
+    await client.callTool('dated');
+    await expect(client.callTool('slow')).rejects.toThrow('cannot be applied');
     await expect(client.callTool('misfit')).rejects.toThrow(/ran, but .* output schema: #\/n/);
   });
 
   it('a cursor that never advances is an error', async () => {
-    await expect((await open(odd('empty'))).listTools()).rejects.toThrow('does not advance');
+    await expect((await open(odd('empty'), { onWarning() {} })).listTools()).rejects.toThrow(
+      'does not advance',
+    );
   });
 
   it('what is no server is named for what it did', async () => {
@@ -93,6 +99,9 @@ describe('a server that misbehaves', () => {
     );
     await expect(connect(node('console.log("Usage: x")'), quiet)).rejects.toThrow(
       /status 0.\n.*Usage: x/,
+    );
+    await expect(connect({ ...odd('error'), cwd: script('odd-server.js') })).rejects.toThrow(
+      'not a directory',
     );
     const mute = node('process.stdin.resume()');
     await expect(connect(mute, { timeoutMs: 100 })).rejects.toThrow(

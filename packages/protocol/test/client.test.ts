@@ -159,6 +159,28 @@ describe.each([MODERN, LEGACY])('time in %s', (revision) => {
     expect(textOf(await (await withFakeTime(tool, { elicit })).callTool('it'))).toBe('done');
   });
 
+  it('an open question excuses no later request', async () => {
+    const tool = {
+      prepare: ({ asks }, { ask }) => asks && ask.user('u', '?', z.object({})),
+      input: z.object({ asks: z.boolean() }),
+      run: holdable().run,
+    };
+    const elicit = vi.fn(() => new Promise(() => {}));
+    const client = await withFakeTime(tool, { elicit, onWarning() {} });
+    const stop = new AbortController();
+    const asking = client.callTool('it', { asks: true }, { signal: stop.signal });
+    while (elicit.mock.calls.length === 0) await sleep(1);
+    const onProgress = async () => {
+      vi.advanceTimersByTime(60_000);
+      throw new Error('A faulty callback ends nothing.');
+    };
+    await expect(client.callTool('it', { asks: false }, { onProgress })).rejects.toThrow(
+      TimeoutError,
+    );
+    stop.abort('enough');
+    await expect(asking).rejects.toBe('enough');
+  });
+
   it('progress holds off the time-out, up to the most that is allowed', async () => {
     let report = vi.fn();
     const run = async (_, { progress, signal }) => {

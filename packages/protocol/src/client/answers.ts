@@ -1,10 +1,12 @@
 import { ErrorCode, methodNotFound, ProtocolError } from '../jsonrpc/errors.ts';
 import type { JsonObject } from '../jsonrpc/messages.ts';
 import { check } from '../schema/check.ts';
-import type { ElicitParams, ElicitResult } from '../schema/elicitation.ts';
+import { type ElicitParams, ElicitResult } from '../schema/elicitation.ts';
 import type { ClientCapabilities } from '../schema/lifecycle.ts';
 import { Question } from '../schema/questions.ts';
+import { SamplingResult } from '../schema/sampling.ts';
 import type { ClientOptions } from './options.ts';
+import { faultIn } from './validate.ts';
 
 export function capabilitiesOf({
   elicit,
@@ -33,12 +35,12 @@ export async function answer(
     const { params } = read(asked) as Question & { method: typeof asked.method };
     if ((params.tools || params.toolChoice) && !sampling?.tools)
       throw undeclared('sampling with tools');
-    return sample(params, signal);
+    return check(SamplingResult, await sample(params, signal), badAnswer);
   }
   if (asked.method === 'elicitation/create' && elicit) {
     const { params } = read(asked) as Question & { method: typeof asked.method };
     if (params.mode === 'url' && !elicitation?.url) throw undeclared('visits to a page');
-    return withDefaults(params, await elicit(params, signal));
+    return complete(params, check(ElicitResult, await elicit(params, signal), badAnswer));
   }
   throw methodNotFound(asked.method);
 }
@@ -56,10 +58,18 @@ function undeclared(ability: string): ProtocolError {
   return new ProtocolError(ErrorCode.invalidParams, `This client does not support ${ability}.`);
 }
 
-function withDefaults(params: ElicitParams, result: ElicitResult): ElicitResult {
+function badAnswer(issues: string): TypeError {
+  return new TypeError(`A handler's answer is not valid: ${issues}`);
+}
+
+/** Fills in the defaults, and checks the whole against the form. */
+function complete(params: ElicitParams, result: ElicitResult): ElicitResult {
   if (params.mode === 'url' || result.action !== 'accept') return result;
   const defaults = Object.entries(params.requestedSchema.properties).flatMap(([name, field]) =>
     field.default === undefined ? [] : [[name, field.default]],
   );
-  return { ...result, content: { ...Object.fromEntries(defaults), ...result.content } };
+  const content = { ...Object.fromEntries(defaults), ...result.content };
+  const fault = faultIn(content, params.requestedSchema);
+  if (fault) throw badAnswer(fault);
+  return { ...result, content };
 }

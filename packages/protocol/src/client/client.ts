@@ -1,6 +1,7 @@
-import { ErrorCode, ProtocolError } from '../jsonrpc/errors.ts';
+import type * as z from 'zod';
+import { ErrorCode, ProtocolError, quote } from '../jsonrpc/errors.ts';
 import type { JsonObject } from '../jsonrpc/messages.ts';
-import { check } from '../schema/check.ts';
+import { check, describeIssues } from '../schema/check.ts';
 import {
   type CoreMethod,
   METHODS,
@@ -9,10 +10,10 @@ import {
   type Result,
 } from '../schema/methods.ts';
 import type { LogLevel, SubscriptionFilter } from '../schema/notifications.ts';
-import type { GetPromptResult, Prompt } from '../schema/prompts.ts';
-import type { ReadResourceResult, Resource, ResourceTemplate } from '../schema/resources.ts';
+import { type GetPromptResult, Prompt } from '../schema/prompts.ts';
+import { type ReadResourceResult, Resource, ResourceTemplate } from '../schema/resources.ts';
 import { eraOf } from '../schema/revisions.ts';
-import type { CallToolResult, Tool } from '../schema/tools.ts';
+import { type CallToolResult, Tool } from '../schema/tools.ts';
 import type { SendOptions } from './connection.ts';
 import type { Era, Introduction, OnChange, Subscription } from './era.ts';
 import { badReply } from './errors.ts';
@@ -49,19 +50,19 @@ export class Client implements AsyncDisposable {
   }
 
   async listTools(options?: RequestOptions): Promise<Tool[]> {
-    return this.#tools.learn(await this.#list('tools/list', (page) => page.tools, options));
+    return this.#tools.learn(await this.#list('tools/list', 'tools', Tool, options));
   }
 
   listPrompts(options?: RequestOptions): Promise<Prompt[]> {
-    return this.#list('prompts/list', (page) => page.prompts, options);
+    return this.#list('prompts/list', 'prompts', Prompt, options);
   }
 
   listResources(options?: RequestOptions): Promise<Resource[]> {
-    return this.#list('resources/list', (page) => page.resources, options);
+    return this.#list('resources/list', 'resources', Resource, options);
   }
 
   listResourceTemplates(options?: RequestOptions): Promise<ResourceTemplate[]> {
-    return this.#list('resources/templates/list', (page) => page.resourceTemplates, options);
+    return this.#list('resources/templates/list', 'resourceTemplates', ResourceTemplate, options);
   }
 
   /** A tool's own failure is a result with `isError`, not an exception. */
@@ -75,13 +76,19 @@ export class Client implements AsyncDisposable {
       return this.#send('tools/call', { name, arguments: input }, { ...options, headerParams });
     };
     const result = await call().catch(async (error: unknown) => {
-      if (!(error instanceof ProtocolError) || error.code !== ErrorCode.headerMismatch) throw error;
+      const isMismatch = error instanceof ProtocolError && error.code === ErrorCode.headerMismatch;
+      if (!isMismatch || !this.#tools.mirrors) throw error;
       // The tool did not run. It wants headers that only a fresh listing can tell us of.
       await this.listTools({ signal: options.signal });
       return call();
     });
-    this.#tools.checkOutput(name, result);
-    return result;
+    if (!this.#tools.faultInOutput(name, result)) return result;
+    // The schema may have changed since it was listed.
+    await this.listTools({ signal: options.signal });
+    const fault = this.#tools.faultInOutput(name, result);
+    if (!fault) return result;
+    const reason = `${quote(name)} ran, but its structured content does not fit its output schema`;
+    throw badReply('tools/call', `${reason}: ${fault}`);
   }
 
   getPrompt(
@@ -145,9 +152,11 @@ export class Client implements AsyncDisposable {
     return check(schema, result, (issues) => badReply(method, issues)) as Result<M>;
   }
 
-  async #list<M extends ListMethod, Item>(
-    method: M,
-    itemsOf: (page: Result<M>) => Item[],
+  /** One malformed item is left out, so that it does not cost the user all the others. */
+  async #list<Item>(
+    method: ListMethod,
+    member: string,
+    schema: z.ZodType<Item>,
     options?: RequestOptions,
   ): Promise<Item[]> {
     if (!this.server.capabilities[METHODS[method].capability]) return [];
@@ -158,9 +167,19 @@ export class Client implements AsyncDisposable {
       if (seen.has(cursor)) throw badReply(method, 'its cursor does not advance.');
       if (seen.add(cursor).size > MAX_PAGES)
         throw badReply(method, `it has over ${MAX_PAGES} pages.`);
-      const page = await this.#send(method, { cursor }, options);
-      pages.push(itemsOf(page));
-      cursor = (page as Result<ListMethod>).nextCursor;
+      const { [member]: items, nextCursor } = await this.#era.request(method, { cursor }, options);
+      if (!Array.isArray(items)) throw badReply(method, `"${member}" is not a list.`);
+      pages.push(
+        items.filter((item) => {
+          const { error } = schema.safeParse(item);
+          if (error)
+            this.#era.connection.warn(
+              `${method} has ${quote(String(item?.name))}, which is left out: ${describeIssues(error)}`,
+            );
+          return !error;
+        }),
+      );
+      cursor = typeof nextCursor === 'string' ? nextCursor : undefined;
     } while (cursor !== undefined);
     return pages.flat();
   }

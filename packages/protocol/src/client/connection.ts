@@ -2,6 +2,7 @@ import { MAX_MESSAGE_BYTES } from '../jsonrpc/codec.ts';
 import { ProtocolError } from '../jsonrpc/errors.ts';
 import {
   BadMessage,
+  isObject,
   isRequest,
   type JsonObject,
   type Message,
@@ -14,7 +15,7 @@ import {
 } from '../jsonrpc/messages.ts';
 import type { HeaderParam } from '../schema/header-params.ts';
 import { LogParams, ProgressParams } from '../schema/notifications.ts';
-import { ConnectionError, excerpt, TimeoutError } from './errors.ts';
+import { ClientClosed, ConnectionError, excerpt, TimeoutError } from './errors.ts';
 import type { ClientOptions, RequestOptions } from './options.ts';
 import { Patience } from './patience.ts';
 import type { OpenTransport, Transport } from './transport.ts';
@@ -22,11 +23,13 @@ import type { OpenTransport, Transport } from './transport.ts';
 export const TIMEOUT_MS = 60_000;
 const MAX_TIME_MS = 3_600_000;
 const MAX_WARNINGS = 100;
-/** The specification forbids cancelling the one, and an old server may not survive it for the other. */
-const OPENINGS = new Set(['initialize', 'server/discover']);
 
 export interface SendOptions extends RequestOptions {
   headerParams?: HeaderParam[];
+  /** The specification forbids cancelling initialize, and an old server may not survive it for the probe. */
+  isOpening?: boolean;
+  /** When the first round of this request was sent. */
+  startedAt?: number;
   /** Told the request's id before it is sent. */
   onId?: (id: RequestId) => void;
 }
@@ -36,6 +39,7 @@ export interface Listener {
   request?(request: Request): void;
   notification?(notification: Notification): void;
   sessionLost?(): void;
+  deafened?(cause: Error): void;
 }
 
 interface Waiter {
@@ -53,9 +57,8 @@ export class Connection {
   readonly #ending = new AbortController();
   readonly #waiters = new Map<unknown, Waiter>();
   #nextId = 1;
-  #pauses = 0;
   #warnings = 0;
-  #lastWarning: string | undefined;
+
   #closing: Promise<void> | undefined;
 
   constructor(open: OpenTransport, options: ClientOptions) {
@@ -67,6 +70,7 @@ export class Connection {
         },
         warn: (message): void => this.warn(message),
         sessionLost: (): void => this.listener.sessionLost?.(),
+        deafened: (cause): void => this.listener.deafened?.(cause),
         closed: (reason): void => void this.close(reason),
       },
       options.maxMessageBytes ?? MAX_MESSAGE_BYTES,
@@ -89,22 +93,24 @@ export class Connection {
     const id = this.#nextId++;
     const giveUp = (reason: unknown): void => {
       this.#waiters.get(id)?.reject(reason);
-      if (!OPENINGS.has(method))
-        this.post(notification('notifications/cancelled', { requestId: id }));
+      if (!options.isOpening) this.post(notification('notifications/cancelled', { requestId: id }));
     };
     const onAbort = (): void => giveUp(signal?.reason);
     const maxMs = options.maxTimeMs ?? Math.max(MAX_TIME_MS, timeoutMs);
-    const patience = new Patience(timeoutMs, maxMs, (reason) => {
-      const clue = this.#lastWarning ? ` ${this.#lastWarning}` : '';
-      giveUp(new TimeoutError(`${method} ${reason}.${clue}`));
-    });
+    const patience = new Patience(
+      { silenceMs: timeoutMs, maxMs, startedAt: options.startedAt },
+      (reason) => {
+        const clues = this.transport.clues?.() ?? [];
+        giveUp(new TimeoutError([`${method} ${reason}.`, ...clues].join('\n')));
+      },
+    );
     const tracked = onProgress && { _meta: { ...(params._meta as JsonObject), progressToken: id } };
     const request: Request = { jsonrpc: '2.0', id, method, params: { ...params, ...tracked } };
     signal?.addEventListener('abort', onAbort);
     try {
       return await new Promise((resolve, reject) => {
         this.#waiters.set(id, { resolve, reject, patience, onProgress });
-        if (this.#pauses === 0) patience.restart();
+
         options.onId?.(id);
         this.transport.send(request, options.headerParams).catch(reject);
       });
@@ -123,26 +129,35 @@ export class Connection {
     });
   }
 
-  /** Stops the time-outs while the server waits for us. */
+  /** Any request that is now in flight may be waiting for `work`, so its silence is excused. */
   async pausing<Value>(work: Promise<Value>): Promise<Value> {
-    this.#pauses++;
-    for (const { patience } of this.#waiters.values()) patience.stop();
+    const resumptions = [...this.#waiters.values()].map(({ patience }) => patience.pause());
     try {
       return await work;
     } finally {
-      if (--this.#pauses === 0)
-        for (const { patience } of this.#waiters.values()) patience.restart();
+      for (const resume of resumptions) resume();
+    }
+  }
+
+  /** A fault in a callback must neither stop the reading of replies nor end the program. */
+  async tell<Value>(
+    callback: ((value: Value) => unknown) | undefined,
+    value: Value,
+  ): Promise<void> {
+    try {
+      await callback?.(value);
+    } catch (error) {
+      this.warn(`A callback failed: ${error}`);
     }
   }
 
   warn(message: string): void {
-    this.#lastWarning = message;
     const { onWarning } = this.options;
     if (onWarning) onWarning(message);
     else if (this.#warnings++ < MAX_WARNINGS) console.warn(message);
   }
 
-  close(reason: Error = new ConnectionError('The client is closed.')): Promise<void> {
+  close(reason: Error = new ClientClosed()): Promise<void> {
     if (this.#closing) return this.#closing;
     this.#closing = Promise.resolve().then(() => this.transport.close());
     for (const waiter of this.#waiters.values()) waiter.reject(reason);
@@ -153,16 +168,15 @@ export class Connection {
   #receive(value: unknown): void {
     if (this.ended.aborted) return;
     const message = value instanceof BadMessage ? value : toMessage(value);
-    if (message instanceof BadMessage) {
-      this.warn(`The server sent something that was passed over. ${message.message}`);
+    if (!(message instanceof BadMessage)) {
+      this.#route(message);
       return;
     }
-    try {
-      this.#route(message);
-    } catch (error) {
-      // A fault in a callback must not stop the reading of other replies.
-      this.warn(`A callback failed: ${error}`);
-    }
+    // With an id and no method, it can only have been meant as a reply.
+    const waiter = !(isObject(value) && 'method' in value) && this.#waiters.get(message.id);
+    if (waiter)
+      waiter.reject(new ConnectionError(`The server's reply is malformed. ${message.message}`));
+    else this.warn(`The server sent something that was passed over. ${message.message}`);
   }
 
   #route(message: Message): void {
@@ -173,11 +187,11 @@ export class Connection {
     } else if (message.method === 'notifications/progress') {
       const { progressToken, ...progress } = ProgressParams.safeParse(message.params).data ?? {};
       const waiter = this.#waiters.get(progressToken);
-      if (this.#pauses === 0) waiter?.patience.restart();
-      if ('progress' in progress) waiter?.onProgress?.(progress);
+      waiter?.patience.restart();
+      if ('progress' in progress) void this.tell(waiter?.onProgress, progress);
     } else if (message.method === 'notifications/message') {
       const { data } = LogParams.safeParse(message.params);
-      if (data) this.options.onLog?.(data);
+      if (data) void this.tell(this.options.onLog, data);
     } else {
       this.listener.notification?.(message);
     }

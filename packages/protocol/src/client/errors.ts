@@ -29,3 +29,9 @@ export function excerpt(text: string, length = 300): string {
   const short = text.length > length ? `${text.slice(0, length).toWellFormed()}…` : text;
   return short.replaceAll(/[^\P{Cc}\n\t]/gu, '').trim();
 }
+
+export class ClientClosed extends ConnectionError {
+  constructor() {
+    super('The client is closed.');
+  }
+}

@@ -13,6 +13,7 @@ const IDLE_MS = 4000;
 const MAX_ERROR_BYTES = 1024 * 1024;
 
 const ErrorBody = z.object({
+  id: z.unknown().optional(),
   error: z.object({ code: z.int(), message: z.string(), data: z.unknown().optional() }),
 });
 
@@ -52,7 +53,7 @@ export class HttpWire {
     const { statusCode: status = 0 } = response;
     if (status < 300) return response;
     const body = await readBody(response, MAX_ERROR_BYTES).catch(() => Buffer.alloc(0));
-    const { error } = ErrorBody.safeParse(decode(body)).data ?? {};
+    const { id, error } = ErrorBody.safeParse(decode(body)).data ?? {};
     // A 404 that bears an unknown method's code is about the method, not the session.
     if (
       status === 404 &&
@@ -61,7 +62,10 @@ export class HttpWire {
     ) {
       throw new SessionLost(`${this.name} no longer knows the session.`);
     }
-    if (error && (status === 400 || status === 404) && error.code !== ErrorCode.invalidRequest) {
+    // An error that bears an id is the server's answer, whatever the status. So is a modern one.
+    const isAnswer =
+      (id ?? null) !== null || (status === 400 && error?.code !== ErrorCode.invalidRequest);
+    if (error && isAnswer && status !== 401 && status !== 403) {
       throw new ProtocolError(error.code, error.message, error.data);
     }
     const said = excerpt(error?.message ?? response.headers.location ?? body.toString());

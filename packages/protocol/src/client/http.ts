@@ -9,6 +9,7 @@ import {
   mirrorsOf,
 } from '../http/headers.ts';
 import { decode, encode } from '../jsonrpc/codec.ts';
+import { ProtocolError } from '../jsonrpc/errors.ts';
 import {
   BadMessage,
   isObject,
@@ -20,7 +21,7 @@ import {
 import type { HeaderParam } from '../schema/header-params.ts';
 import { MetaKey } from '../schema/lifecycle.ts';
 import type { Revision } from '../schema/revisions.ts';
-import { ConnectionError, excerpt, SessionLost } from './errors.ts';
+import { ConnectionError, excerpt, HttpError, SessionLost } from './errors.ts';
 import { readBody, readEvents, type StreamPosition, TooLarge } from './http-bodies.ts';
 import { HttpWire } from './http-wire.ts';
 import type { Transport, TransportEvents } from './transport.ts';
@@ -179,9 +180,11 @@ export class HttpTransport implements Transport {
         opened();
         await this.#read(response, position);
       } catch (error) {
-        if (signal.aborted || !isOffered) return;
+        if (signal.aborted || (isRefusal(error) && !isOffered)) return;
+        if (failures === MAX_FAILED_RESUMPTIONS) this.#events.deafened(error as Error);
         if (error instanceof SessionLost) return this.#events.sessionLost();
         if (error instanceof TooLarge) this.#events.warn(error.message);
+        opened();
       }
       await pause(position, failures, signal).catch(() => {});
     }
@@ -225,7 +228,7 @@ export class HttpTransport implements Transport {
     const response = await this.#wire.send({ method: 'GET', headers, signal });
     if (typeOf(response) === EVENT_STREAM) return response;
     response.destroy();
-    throw new ConnectionError('The server offers no stream.');
+    throw new HttpError(405, 'The server offers no stream.');
   }
 }
 
@@ -238,6 +241,12 @@ function modernHeaders(
     value === undefined ? [] : [[name, encodeHeader(value)]],
   );
   return { [Header.version]: version, ...Object.fromEntries(mirrors) };
+}
+
+/** Whether the server said no, as opposed to failing for the moment. */
+function isRefusal(error: unknown): boolean {
+  if (error instanceof HttpError) return error.status < 500 && error.status !== 429;
+  return error instanceof ProtocolError || error instanceof SessionLost;
 }
 
 function typeOf(response: IncomingMessage): string {

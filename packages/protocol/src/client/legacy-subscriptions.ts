@@ -1,6 +1,7 @@
 import { ProtocolError } from '../jsonrpc/errors.ts';
 import { type Change, LISTS, type SubscriptionFilter } from '../schema/notifications.ts';
 import type { Era, OnChange, Subscription } from './era.ts';
+import { ClientClosed } from './errors.ts';
 
 interface Subscriber {
   accepted: SubscriptionFilter;
@@ -49,7 +50,7 @@ export class LegacySubscriptions {
     for (const { accepted, uris, onChange } of this.#subscribers) {
       const isWanted =
         'list' in change ? accepted[`${change.list}ListChanged`] : covers(uris, change.uri);
-      if (isWanted) onChange(change);
+      if (isWanted) void this.#era.connection.tell(onChange, change);
     }
   }
 
@@ -62,7 +63,7 @@ export class LegacySubscriptions {
   }
 
   endAll(cause: Error): void {
-    for (const { end } of this.#subscribers) end(cause);
+    for (const { end } of this.#subscribers) end(cause instanceof ClientClosed ? undefined : cause);
     this.#subscribers.clear();
   }
 

@@ -45,6 +45,7 @@ export class LegacyEra implements Era {
     connection.listener = {
       request: (request): void => void this.#answer(request),
       notification: (heard): void => this.#hear(heard),
+      deafened: (cause): void => this.#subscriptions.endAll(cause),
       sessionLost: (): void => {
         this.#session = undefined;
         this.#ready().catch((error: Error) => this.#subscriptions.endAll(error));
@@ -111,11 +112,15 @@ export class LegacyEra implements Era {
     const { connection } = this;
     const { options, transport } = connection;
     const declared = capabilitiesOf(options);
-    const result = await connection.request('initialize', {
-      protocolVersion: wanted,
-      capabilities: { ...declared, ...(declared.roots && { roots: { listChanged: true } }) },
-      clientInfo: infoOf(options),
-    });
+    const result = await connection.request(
+      'initialize',
+      {
+        protocolVersion: wanted,
+        capabilities: { ...declared, ...(declared.roots && { roots: { listChanged: true } }) },
+        clientInfo: infoOf(options),
+      },
+      { isOpening: true },
+    );
     const {
       protocolVersion: revision,
       serverInfo: info,
@@ -146,10 +151,10 @@ export class LegacyEra implements Era {
     const { transport, options, ended } = this.connection;
     return new Promise((resolve, reject) => {
       ended.throwIfAborted();
-      const patience = new Patience(options.timeoutMs ?? TIMEOUT_MS, Infinity, (reason) => {
+      const patience = new Patience({ silenceMs: options.timeoutMs ?? TIMEOUT_MS }, (reason) => {
         reject(new TimeoutError(`${method} ${reason}.`));
       });
-      patience.restart();
+
       transport
         .send(notification(method))
         .then(resolve, reject)

@@ -1,7 +1,8 @@
 import type { Readable, Writable } from 'node:stream';
 import { encode } from '../jsonrpc/codec.ts';
 import { quote } from '../jsonrpc/errors.ts';
-import { isObject } from '../jsonrpc/messages.ts';
+import { BadMessage, isObject } from '../jsonrpc/messages.ts';
+import { Outline } from '../jsonrpc/outline.ts';
 import { LineReader } from '../stdio/framing.ts';
 import type { Transport, TransportEvents } from './transport.ts';
 
@@ -16,6 +17,10 @@ export function speakInLines(
     const isMessage = [value].flat().some((one) => isObject(one) && 'jsonrpc' in one);
     // A line that is over the limit comes without its bytes.
     if (isMessage || line.length === 0) return events.receive(value);
+    const members = value instanceof BadMessage ? new Outline().add(line).members() : {};
+    if (value instanceof BadMessage && 'result' in members) {
+      return events.receive(new BadMessage(value.code, value.message, members.id));
+    }
     const text = Buffer.from(line.subarray(0, 1000)).toString().trim();
     events.warn(`The server wrote a line to stdout that is not JSON-RPC: ${quote(text)}`);
   });

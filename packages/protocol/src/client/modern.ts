@@ -16,7 +16,7 @@ import {
   type OnChange,
   type Subscription,
 } from './era.ts';
-import { badReply, ConnectionError, TimeoutError } from './errors.ts';
+import { badReply, ClientClosed, ConnectionError, TimeoutError } from './errors.ts';
 import type { ClientOptions, RequestOptions } from './options.ts';
 import { Patience } from './patience.ts';
 import { linked } from './waiting.ts';
@@ -59,13 +59,14 @@ export class ModernEra implements Era {
     params: JsonObject,
     options: SendOptions = {},
   ): Promise<JsonObject> {
+    const rounds = { ...options, startedAt: performance.now() };
     let resumption: JsonObject = {};
     for (let round = 0; round <= MAX_ROUNDS; round++) {
       const _meta = { ...this.#envelope, ...(params._meta as JsonObject) };
       const result = await this.connection.request(
         method,
         { ...params, ...resumption, _meta },
-        options,
+        rounds,
       );
       const { resultType = 'complete' } = result;
       if (resultType === 'complete') return result;
@@ -91,7 +92,7 @@ export class ModernEra implements Era {
     return new Promise((resolve, reject) => {
       const stop = new AbortController();
       const { timeoutMs = TIMEOUT_MS } = this.connection.options;
-      const patience = new Patience(timeoutMs, Infinity, (reason) => {
+      const patience = new Patience({ silenceMs: timeoutMs }, (reason) => {
         stop.abort(new TimeoutError(`subscriptions/listen ${reason}.`));
       });
       const close = async (): Promise<void> => {
@@ -100,7 +101,7 @@ export class ModernEra implements Era {
       };
       const hear = (heard: Notification): void => {
         const change = changeIn(heard);
-        if (change) onChange(change);
+        if (change) void this.connection.tell(onChange, change);
         else if (heard.method === 'notifications/cancelled') stop.abort();
         else if (heard.method === 'notifications/subscriptions/acknowledged') {
           patience.stop();
@@ -117,14 +118,13 @@ export class ModernEra implements Era {
         patience.stop();
         this.#subscriptions.delete(id);
         reject(error ?? new ConnectionError('The subscription ended before it was acknowledged.'));
-        return stop.signal.aborted ? undefined : error;
+        return stop.signal.aborted || error instanceof ClientClosed ? undefined : error;
       };
       const options = { signal: stop.signal, timeoutMs: Infinity, onId };
       const ended = this.request('subscriptions/listen', { notifications: filter }, options).then(
         () => finish(),
         finish,
       );
-      patience.restart();
     });
   }
 

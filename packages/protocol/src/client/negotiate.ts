@@ -11,7 +11,7 @@ import {
 } from '../schema/revisions.ts';
 import type { Connection } from './connection.ts';
 import type { Era, Introduction } from './era.ts';
-import { badReply, ConnectionError, excerpt, TimeoutError } from './errors.ts';
+import { badReply, ConnectionError, excerpt, HttpError, TimeoutError } from './errors.ts';
 import { LegacyEra } from './legacy.ts';
 import { envelopeOf, ModernEra } from './modern.ts';
 import { within } from './waiting.ts';
@@ -50,6 +50,10 @@ export async function negotiate(open: () => Connection): Promise<Era> {
     // A modern server that was slow to start has by now answered the probe too.
     const late = error instanceof TimeoutError ? undefined : await within(probeTimeoutMs, probing);
     if (late && 'modern' in late) return new ModernEra(connection, late.modern);
+    // A modern server that is down for the moment refuses the handshake for a reason of no interest.
+    const failure = late && 'failure' in late && late.failure;
+    if (failure instanceof HttpError && (failure.status >= 500 || failure.status === 429))
+      throw failure;
     throw error;
   }
 }
@@ -61,9 +65,13 @@ async function probe(
 ): Promise<Finding> {
   const { options } = connection;
   try {
-    const result = await connection.request('server/discover', {
-      _meta: envelopeOf(revision, options),
-    });
+    const result = await connection.request(
+      'server/discover',
+      {
+        _meta: envelopeOf(revision, options),
+      },
+      { isOpening: true },
+    );
     const { supportedVersions, capabilities, instructions, _meta } = check(
       DiscoverResult,
       result,

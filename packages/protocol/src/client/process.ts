@@ -1,4 +1,5 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
+import { statSync } from 'node:fs';
 import { ProcessTree } from '../stdio/process-tree.ts';
 import { ConnectionError, excerpt } from './errors.ts';
 import { speakInLines } from './lines.ts';
@@ -50,6 +51,9 @@ export class ProcessTransport implements Transport {
 
   constructor(target: CommandTarget, events: TransportEvents, maxBytes: number) {
     const { command, args = [], cwd, onStderr } = target;
+    if (cwd !== undefined && !statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
+      throw new ConnectionError(`Could not start ${command}: ${cwd} is not a directory.`);
+    }
     this.#tree = new ProcessTree(command, args, { cwd, env: environmentWith(target.env) });
     const { child } = this.#tree;
     const warn = (message: string): void => {
@@ -59,13 +63,19 @@ export class ProcessTransport implements Transport {
     this.send = speakInLines(child.stdout, child.stdin, { ...events, warn }, maxBytes);
     child.stderr.setEncoding('utf8').on('data', (text: string) => {
       this.#stderr = (this.#stderr + text).slice(-KEPT_STDERR_CHARS);
-      onStderr?.(text);
+      Promise.resolve(text)
+        .then(onStderr)
+        .catch((error) => events.warn(`onStderr failed: ${error}`));
     });
     child.on('error', (error) => {
-      const where = cwd === undefined ? '' : ` in ${cwd}`;
-      events.closed(new ConnectionError(`Could not start ${command}${where}: ${error.message}`));
+      events.closed(new ConnectionError(`Could not start ${command}: ${error.message}`));
     });
     void gone(child).then(() => events.closed(this.#explainExit(child)));
+  }
+
+  clues(): string[] {
+    const log = excerpt(this.#stderr, KEPT_STDERR_CHARS);
+    return [this.#strayOutput, log && `Its stderr ends:\n${log}`].filter(Boolean);
   }
 
   close(): Promise<void> {
@@ -78,9 +88,7 @@ export class ProcessTransport implements Transport {
       : exitCode === null
         ? 'closed its stdout'
         : `exited with status ${exitCode}`;
-    const log = excerpt(this.#stderr, KEPT_STDERR_CHARS);
-    const lines = [`The server ${end}.`, this.#strayOutput, log && `Its stderr ends:\n${log}`];
-    return new ConnectionError(lines.filter(Boolean).join('\n'));
+    return new ConnectionError([`The server ${end}.`, ...this.clues()].join('\n'));
   }
 }
 

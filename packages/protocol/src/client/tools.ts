@@ -1,25 +1,19 @@
-import { type Schema, Validator } from '@cfworker/json-schema';
 import { quote } from '../jsonrpc/errors.ts';
 import { type HeaderParam, headerParamsOf } from '../schema/header-params.ts';
 import type { CallToolResult, Tool } from '../schema/tools.ts';
 import type { Connection } from './connection.ts';
-import { badReply, excerpt } from './errors.ts';
-
-interface Known {
-  headerParams: HeaderParam[];
-  outputSchema: Tool['outputSchema'];
-  validator?: Validator;
-}
+import { faultIn } from './validate.ts';
 
 /** What the last listing said of each tool that bears on calling it. */
 export class KnownTools {
+  /** Whether arguments are repeated in headers. */
+  readonly mirrors: boolean;
   readonly #connection: Connection;
-  readonly #mirrors: boolean;
-  readonly #tools = new Map<string, Known>();
+  readonly #tools = new Map<string, Pick<Tool, 'outputSchema'> & { headerParams: HeaderParam[] }>();
 
   constructor(connection: Connection, mirrors: boolean) {
     this.#connection = connection;
-    this.#mirrors = mirrors;
+    this.mirrors = mirrors;
   }
 
   /** Returns the tools that can be used. */
@@ -27,10 +21,8 @@ export class KnownTools {
     this.#tools.clear();
     return tools.filter(({ name, inputSchema, outputSchema }) => {
       try {
-        this.#tools.set(name, {
-          headerParams: this.#mirrors ? headerParamsOf(inputSchema) : [],
-          outputSchema,
-        });
+        const headerParams = this.mirrors ? headerParamsOf(inputSchema) : [];
+        this.#tools.set(name, { headerParams, outputSchema });
         return true;
       } catch (error) {
         this.#connection.warn(`The tool ${quote(name)} is left out: ${(error as Error).message}`);
@@ -43,34 +35,9 @@ export class KnownTools {
     return this.#tools.get(name)?.headerParams;
   }
 
-  checkOutput(name: string, { structuredContent, isError }: CallToolResult): void {
-    const tool = this.#tools.get(name);
-    if (!tool?.outputSchema || isError) return;
-    const fault =
-      structuredContent === undefined
-        ? 'it is missing'
-        : this.#faultIn(name, tool, structuredContent);
-    if (!fault) return;
-    const reason = `${quote(name)} ran, but its structured content does not fit its output schema`;
-    throw badReply('tools/call', `${reason}: ${excerpt(fault)}`);
-  }
-
-  #faultIn(name: string, tool: Known, value: unknown): string | undefined {
-    try {
-      // A copy, because the validator writes its own notes into the schema.
-      const schema = structuredClone(tool.validator ? {} : tool.outputSchema) as Schema;
-      tool.validator ??= new Validator(
-        schema,
-        /draft-07/.test(schema.$schema ?? '') ? '7' : '2020-12',
-      );
-      const last = tool.validator.validate(value).errors.at(-1);
-      return last && `${last.instanceLocation}: ${last.error}`;
-    } catch (error) {
-      tool.outputSchema = undefined;
-      this.#connection.warn(
-        `The output of ${quote(name)} goes unchecked: ${excerpt(String(error))}`,
-      );
-      return undefined;
-    }
+  faultInOutput(name: string, { structuredContent, isError }: CallToolResult): string | undefined {
+    const schema = this.#tools.get(name)?.outputSchema;
+    if (!schema || isError) return undefined;
+    return structuredContent === undefined ? 'it is missing' : faultIn(structuredContent, schema);
   }
 }

@@ -9,6 +9,8 @@ export interface TransportEvents {
   /** Something was wrong, but the connection goes on. */
   warn(message: string): void;
   sessionLost(): void;
+  /** What belongs to no request can no longer be heard. */
+  deafened(cause: Error): void;
   closed(reason: Error): void;
 }
 
@@ -21,6 +23,8 @@ export interface Transport {
   useRevision?(revision: Revision): void;
   /** Starts to listen for what belongs to no request, once the handshake is over. */
   listen?(): Promise<void>;
+  /** What may explain a server's silence. */
+  clues?(): string[];
   close(): Promise<void>;
 }
 

@@ -8,6 +8,7 @@ import { Outline } from '../jsonrpc/outline.ts';
 import { describeIssues } from '../schema/check.ts';
 import { ToolError } from './errors.ts';
 import { type JsonSchema, toJsonSchema } from './json-schema.ts';
+import { dropOptionalNulls, holdsNull } from './nulls.ts';
 import { StrictSchema } from './strict-schema.ts';
 
 type Issue = z.core.$ZodIssue;
@@ -25,13 +26,16 @@ export function argumentReader<Input extends z.ZodObject>(
   input: Input | undefined,
 ): ArgumentReader<z.output<Input>> {
   const schema: z.ZodType = input ?? z.object({});
-  let strict: StrictSchema | undefined;
+  const jsonSchema = toJsonSchema(schema, 'input');
+  let strict: z.ZodType | undefined;
   return {
-    jsonSchema: toJsonSchema(schema, 'input'),
+    jsonSchema,
     read(given): z.output<Input> {
-      strict ??= new StrictSchema(schema);
-      const parsed = strict.schema.safeParse(given, WORDING);
-      return (parsed.success ? parsed.data : readMended(given, strict)) as z.output<Input>;
+      strict ??= new StrictSchema(schema).schema;
+      const parsed = holdsNull(given) ? undefined : strict.safeParse(given, WORDING);
+      return (
+        parsed?.success ? parsed.data : readMended(given, strict, jsonSchema)
+      ) as z.output<Input>;
     },
   };
 }
@@ -47,13 +51,21 @@ const WORDING = {
   },
 };
 
-function readMended(given: JsonObject, { schema, optionalNames }: StrictSchema): unknown {
+function readMended(given: JsonObject, schema: z.ZodType, jsonSchema: JsonSchema): unknown {
   const mended = structuredClone(given);
+  // Where text was not among the choices, that says more than what became of it.
+  const wrongChoices = new Map<string, Issue>();
   for (;;) {
+    dropOptionalNulls(mended, jsonSchema);
     const { data, error } = schema.safeParse(mended, WORDING);
     if (!error) return data;
-    const issues = error.issues.flatMap(nearestBranch);
-    if (issues.filter((issue) => mend(mended, issue, optionalNames)).length > 0) continue;
+    const found = error.issues.flatMap(nearestBranch);
+    const changed = found.filter((issue) => mend(mended, issue));
+    for (const issue of changed) {
+      if (issue.code === 'invalid_value') wrongChoices.set(toDotPath(issue.path), issue);
+    }
+    if (changed.length > 0) continue;
+    const issues = found.map((issue) => wrongChoices.get(toDotPath(issue.path)) ?? issue);
     const unknown = issues.find((issue) => issue.code === 'unrecognized_keys');
     if (!unknown) throw new ToolError(`Invalid arguments. ${describeIssues({ issues })}`);
     const place = unknown.path.length > 0 ? ` in ${toDotPath(unknown.path)}` : '';
@@ -63,33 +75,44 @@ function readMended(given: JsonObject, { schema, optionalNames }: StrictSchema):
   }
 }
 
+/** The branches of a recursive union share their faults, so each set is judged once. */
+const nearestOf = new WeakMap<Issue[][], Issue[] | undefined>();
+
 /** Where a union fails, the faults of the branch of the right kind that has fewest. */
 function nearestBranch(issue: Issue): Issue[] {
-  if (issue.code !== 'invalid_union') return [issue];
-  const [nearest] = issue.errors
-    .filter((faults) => !faults.some(({ code, path }) => path.length === 0 && WRONG_KIND.has(code)))
-    .map((faults) => faults.flatMap(nearestBranch))
-    .sort((a, b) => weigh(a) - weigh(b));
-  return nearest?.map((fault) => ({ ...fault, path: [...issue.path, ...fault.path] })) ?? [issue];
+  if (issue.code !== 'invalid_union' || issue.errors.length === 0) return [issue];
+  const { errors, path } = issue;
+  if (!nearestOf.has(errors)) {
+    const [nearest] = errors
+      .filter((faults) => !faults.some((one) => one.path.length === 0 && WRONG_KIND.has(one.code)))
+      .map((faults) => faults.flatMap(nearestBranch))
+      .sort((a, b) => weigh(a) - weigh(b));
+    nearestOf.set(errors, nearest);
+  }
+  const nearest = nearestOf.get(errors);
+  if (nearest) return nearest.map((fault) => ({ ...fault, path: [...path, ...fault.path] }));
+  return [
+    { ...issue, message: [...new Set(errors.map(([first]) => first?.message))].join(', or ') },
+  ];
 }
 
 /** Text that may be mended says least against a branch, and a misspelt member less than the rest. */
 function weigh(faults: Issue[]): number {
   return faults.reduce((sum, { code, input }) => {
-    if (code === 'invalid_type' && (typeof input === 'string' || input === null)) return sum + 1;
+    if (code === 'invalid_type' && typeof input === 'string') return sum + 1;
     return sum + (code === 'unrecognized_keys' ? 10 : 100);
   }, 0);
 }
 
 /** Whether it changed anything. Each change shortens the input, so mending comes to an end. */
-function mend(root: Holder, { code, path }: Issue, optionalNames: Set<PropertyKey>): boolean {
+function mend(root: Holder, { code, path }: Issue): boolean {
   const key = path.at(-1);
   const holder = path
     .slice(0, -1)
     .reduce<Holder | undefined>((at, step) => at?.[step] as Holder, root);
   if (key === undefined || !WRONG_KIND.has(code) || typeof holder !== 'object') return false;
   const value = holder?.[key];
-  if (value === null && optionalNames.has(key)) return delete holder[key];
+
   const spelt = typeof value === 'string' ? unquote(value) : undefined;
   if (spelt !== undefined) holder[key] = spelt;
   return spelt !== undefined;

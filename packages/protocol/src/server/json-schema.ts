@@ -9,7 +9,11 @@ export interface JsonSchema {
   properties?: Record<string, JsonSchema>;
   required?: string[];
   items?: JsonSchema;
+  prefixItems?: JsonSchema[];
+  additionalProperties?: JsonSchema | boolean;
   anyOf?: JsonSchema[];
+  oneOf?: JsonSchema[];
+  allOf?: JsonSchema[];
   $ref?: string;
   $defs?: Record<string, JsonSchema>;
 }
@@ -31,11 +35,18 @@ export function toJsonSchema(schema: z.ZodType, io: 'input' | 'output'): JsonSch
   return openIntersections(inlineRoot(converted as JsonSchema));
 }
 
+export function resolveRef($ref: string, root: JsonSchema): JsonSchema {
+  return $ref === '#' ? root : (root.$defs?.[nameIn($ref)] ?? {});
+}
+
+function nameIn($ref: string): string {
+  return $ref.slice('#/$defs/'.length).replaceAll('~1', '/').replaceAll('~0', '~');
+}
+
 /** A schema with an id comes out as a bare reference, which hosts do not follow. */
 function inlineRoot({ $ref, ...schema }: JsonSchema): JsonSchema {
-  const name = $ref?.slice('#/$defs/'.length).replaceAll('~1', '/').replaceAll('~0', '~');
-  if (name === undefined) return schema;
-  const { [name]: root, ...others } = schema.$defs ?? {};
+  if ($ref === undefined) return schema;
+  const { [nameIn($ref)]: root, ...others } = schema.$defs ?? {};
   const $defs = JSON.stringify(schema).includes(JSON.stringify($ref)) ? schema.$defs : others;
   return { ...root, ...schema, $defs: Object.keys($defs ?? {}).length > 0 ? $defs : undefined };
 }

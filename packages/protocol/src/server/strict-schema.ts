@@ -6,8 +6,7 @@ const HOLDERS = ['innerType', 'element', 'items', 'rest', 'options', 'left', 'ri
 /** A copy of a schema in which every object refuses the members that zod would drop in silence. */
 export class StrictSchema {
   readonly schema: z.ZodType;
-  /** The names of the optional members, at any depth that parsing has reached. */
-  readonly optionalNames: Set<PropertyKey> = new Set();
+
   readonly #copies = new Map<z.ZodType, z.ZodType>();
 
   constructor(schema: z.ZodType) {
@@ -40,6 +39,9 @@ export class StrictSchema {
           shape: this.#shape((schema as z.ZodObject).shape),
           catchall: copy(definition.catchall) ?? z.never(),
         };
+      // Its author has chosen a value for whatever does not fit, and an unknown member would bring that on.
+      case 'catch':
+        return {};
       case 'lazy':
         return { getter: (): unknown => copy((schema as z.ZodLazy).unwrap()) };
       case 'pipe': {
@@ -58,10 +60,7 @@ export class StrictSchema {
   #shape(shape: Record<string, z.ZodType>): object {
     const copy = {};
     for (const [name, member] of Object.entries(shape)) {
-      const get = (): z.ZodType => {
-        if (member._zod.optin) this.optionalNames.add(name);
-        return this.#copy(member);
-      };
+      const get = (): z.ZodType => this.#copy(member);
       Object.defineProperty(copy, name, { get, enumerable: true });
     }
     return copy;

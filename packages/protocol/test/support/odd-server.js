@@ -29,6 +29,8 @@ const tools = {
   huge: () => text('x'.repeat(100_000)),
   wrong: () => ({ content: 'text' }),
   misfit: () => ({ ...text(''), structuredContent: { n: 'one' } }),
+  slow: () => ({ ...text(''), structuredContent: { n: `${'a'.repeat(60)}!` } }),
+  dated: () => tools.misfit(),
   crash() {
     console.error('\x1b[31mOut of cheese');
     process.exit(3);
@@ -41,7 +43,14 @@ const tools = {
 };
 
 const outputSchema = { type: 'object', properties: { n: { type: 'number' } } };
-const listing = [{ name: 'misfit', inputSchema: { type: 'object' }, outputSchema }];
+const listed = (name, schema) => ({ name, inputSchema: { type: 'object' }, outputSchema: schema });
+const listing = [
+  listed('misfit', outputSchema),
+  listed('slow', { properties: { n: { pattern: '^(a+)+$' } } }),
+  listed('dated', { properties: { n: { format: 'date-time' } } }),
+  { name: 'broken', inputSchema: null },
+];
+let refusals = 0;
 
 for await (const line of createInterface({ input: process.stdin })) {
   const { id, method, params } = JSON.parse(line);
@@ -61,6 +70,10 @@ for await (const line of createInterface({ input: process.stdin })) {
   } else if (method === 'tools/list') {
     const nextCursor = habit === 'empty' || params.cursor === undefined ? '' : undefined;
     say({ id, result: { tools: params.cursor === '' ? listing : [], nextCursor } });
+  } else if (params?.name === 'refuse') {
+    say({ id, error: { code: -32020, message: `Refusal ${++refusals}` } });
+  } else if (params?.name === 'nan') {
+    console.log(`{"jsonrpc":"2.0","id":${id},"result":{"n":NaN}}`);
   } else if (method === 'tools/call') {
     say({ id, result: tools[params.name]() });
   }
