@@ -1,4 +1,6 @@
+import { once } from 'node:events';
 import { json } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import * as z from 'zod';
 import { connect } from '../src/client/index.ts';
@@ -115,6 +117,26 @@ describe('a session', () => {
     });
     expect(await (await open(url, { revision: LEGACY })).callTool('echo')).toEqual({ content: [] });
   });
+
+  it.each([0, 1500])(
+    'a reply outlives its broken connection, %i ms before it is ready',
+    async (delay) => {
+      let connection = { destroy() {} };
+      const run = vi.fn(async (_, { progress }) => {
+        progress(1);
+        await once(connection, 'close');
+        return sleep(delay, 'kept');
+      });
+      const url = await behind(({ body, socket }) => {
+        if (body?.method === 'tools/call') connection = socket;
+      }, serverWith({ run }));
+      const client = await open(url, { revision: LEGACY });
+      expect(
+        textOf(await client.callTool('it', {}, { onProgress: () => connection.destroy() })),
+      ).toBe('kept');
+      expect(run).toHaveBeenCalledOnce();
+    },
+  );
 
   it('its listening stream is asked for again after a 503, and its loss ends subscriptions', async () => {
     let gets = 0;

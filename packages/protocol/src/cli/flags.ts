@@ -30,9 +30,14 @@ export class UsageError extends Error {}
 export function parseCommandLine<Declared extends Flags>(
   options: Declared,
   allowPositionals: boolean,
+  args?: string[],
 ): CommandLine<Declared> {
   try {
-    const { values, positionals } = parseArgs({ options: options as Flags, allowPositionals });
+    const { values, positionals } = parseArgs({
+      options: options as Flags,
+      allowPositionals,
+      args,
+    });
     return { flags: values as FlagValues<Declared>, operands: positionals };
   } catch (error) {
     throw new UsageError((error as Error).message.replace(/ To specify a positional.*/s, ''));

@@ -1,2 +1,10 @@
-export { type CommandLine, type Flags, UsageError, wholeNumber } from './flags.ts';
+export {
+  type CommandLine,
+  describeFlags,
+  type Flags,
+  type FlagValues,
+  parseCommandLine,
+  UsageError,
+  wholeNumber,
+} from './flags.ts';
 export { type Program, runServer } from './run.ts';

@@ -33,13 +33,15 @@ export class Reply {
     });
   }
 
-  readonly send: Send = (message) => {
+  readonly send: Send = (message) => this.sendAs(undefined, message);
+
+  sendAs(eventId: string | undefined, message: Message): void {
     if (this.isOver) return;
     const stream = this.open();
-    if (stream.unread() > BEHIND_BYTES && isExpendable(message)) return;
+    if (stream.unread() > BEHIND_BYTES && 'method' in message && isExpendable(message)) return;
     if (stream.unread() > HOPELESS_BYTES) stream.destroy();
-    else stream.write(toEvent(message));
-  };
+    else stream.write((eventId ? `id: ${eventId}\n` : '') + toEvent(message));
+  }
 
   /** A request that ends without a response, as when it is cancelled, gets an empty stream. */
   end(response?: Response | Response[], status = 200): void {
@@ -52,14 +54,6 @@ export class Reply {
       stream.end();
     }
     this.#stop();
-  }
-
-  /** For a request that the server has aborted, of which its client knows nothing. */
-  abandon(id: unknown): void {
-    const reason =
-      'The server or the session stopped before this request finished. It may have run in part.';
-    const error = new BadMessage(ErrorCode.internalError, reason, id);
-    this.end(errorResponse(error.id, error));
   }
 
   open(): ResponseStream {
@@ -79,6 +73,14 @@ export class Reply {
     this.isOver = true;
     clearInterval(this.#keepAlive);
   }
+}
+
+/** The response to a request that the server has aborted, of which its client knows nothing. */
+export function abandonment(id: unknown): Response {
+  const reason =
+    'The server or the session stopped before this request finished. It may have run in part.';
+  const error = new BadMessage(ErrorCode.internalError, reason, id);
+  return errorResponse(error.id, error);
 }
 
 export function respondWithJson(call: HttpCall, status: number, json: string): void {

@@ -8,7 +8,7 @@ import { respond } from '../server/respond.ts';
 import type { Server } from '../server/server.ts';
 import type { HttpCall } from './call.ts';
 import { Header, headerMatches, type Mirrored, mirrorsOf } from './headers.ts';
-import { Reply } from './reply.ts';
+import { abandonment, Reply } from './reply.ts';
 
 const STATUS: Record<number, number> = {
   [ErrorCode.methodNotFound]: 404,
@@ -37,7 +37,7 @@ export class StatelessRequests<Shared> {
     });
     this.#inFlight.delete(exchange);
     if (response) reply.end(response, statusOf(response, request));
-    else reply.abandon(request.id);
+    else reply.end(abandonment(request.id));
   }
 
   shutDown(): void {

@@ -25,6 +25,7 @@ const FEATURES = {
   richEnums: ['2025-11-25'],
   samplingTools: ['2025-11-25'],
   errorsWithoutId: ['2025-11-25'],
+  primedStreams: ['2025-11-25', '2025-11-25'],
   statelessness: ['2026-07-28'],
 } as const satisfies Record<string, [Revision, Revision?]>;
 

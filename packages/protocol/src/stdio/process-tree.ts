@@ -1,4 +1,5 @@
 import { type ChildProcessWithoutNullStreams, spawnSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import spawn from 'cross-spawn';
 import { onExit } from 'signal-exit';
@@ -29,13 +30,20 @@ export class ProcessTree {
     const { stdin, stdout, stderr } = this.child;
     stdin.end();
     await until(() => this.#hasExited());
-    if (this.#signal('SIGTERM')) await until(() => !this.#signal(0));
+    if (this.#signal('SIGTERM')) await until(() => !this.isRunning());
     if (this.#signal('SIGKILL')) await until(() => this.#hasExited());
     for (const pipe of [stdin, stdout, stderr]) pipe.destroy();
     running.delete(this);
     if (running.size > 0) return;
     forgetExit?.();
     forgetExit = undefined;
+  }
+
+  /** Whether any of its processes still runs. On Windows, only the first can be seen. */
+  isRunning(): boolean {
+    if (process.platform !== 'linux') return this.#signal(0);
+    // In a container nobody may collect the dead, and they would still take a signal.
+    return this.#signal(0) && readdirSync('/proc').some((pid) => isLiveMember(pid, this.child.pid));
   }
 
   static #stopAllNow(): void {
@@ -65,6 +73,16 @@ export class ProcessTree {
     } catch {
       return false;
     }
+  }
+}
+
+function isLiveMember(pid: string, group: number | undefined): boolean {
+  try {
+    const stat = /^\d+$/.test(pid) ? readFileSync(`/proc/${pid}/stat`, 'latin1') : '';
+    const [state, , ownGroup] = stat.slice(stat.lastIndexOf(') ') + 2).split(' ');
+    return state !== 'Z' && Number(ownGroup) === group;
+  } catch {
+    return false;
   }
 }
 

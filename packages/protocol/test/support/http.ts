@@ -56,8 +56,10 @@ async function* messagesOf(response) {
     if (!chunk.includes('\n')) continue;
     const events = text.split('\n\n');
     text = events.pop();
-    for (const event of events)
-      if (event !== ':') yield JSON.parse(event.replace('event: message\ndata: ', ''));
+    for (const event of events) {
+      const [, data] = /^data: (.+)$/m.exec(event) ?? [];
+      if (data) yield JSON.parse(data);
+    }
   }
   if (text) yield JSON.parse(text);
 }
