@@ -1,0 +1,53 @@
+import { isFinding, type Result } from './report/report.ts';
+import { checksMatching, selectRevisions } from './selection.ts';
+
+const HEADING = '# Findings that are known. A line is a check, then the revisions if not all.';
+
+/** One line of a baseline. */
+export interface Expectation {
+  line: string;
+  covers(result: Result): boolean;
+}
+
+function parseLine(line: string, index: number): Expectation | undefined {
+  const [pattern, ...named] = line.replace(/#.*/s, '').split(/\s+/).filter(Boolean);
+  if (!pattern) return undefined;
+  try {
+    const [checks, revisions] = [checksMatching(pattern), selectRevisions(named)];
+    const covers: Expectation['covers'] = ({ id, revision }) =>
+      revisions.includes(revision) && checks.some((check) => check.id === id);
+    return { line: line.trim(), covers };
+  } catch (error) {
+    throw new TypeError(`Line ${index + 1}: ${(error as Error).message}`);
+  }
+}
+
+export function linesOf(text: string): string[] {
+  return text.split(/\r\n?|\n/);
+}
+
+export function parseBaseline(lines: string[]): Expectation[] {
+  return lines.flatMap((line, index) => parseLine(line, index) ?? []);
+}
+
+/** Whether what it expects was tested, and is no longer found. */
+export function isStale({ covers }: Expectation, results: Result[]): boolean {
+  const covered = results.filter(covers);
+  return covered.some(({ verdict }) => verdict === 'pass') && !covered.some(isFinding);
+}
+
+/** Adds what is new. It keeps every line: one that passes here may serve another transport or revision. */
+export function extendBaseline(text: string, results: Result[]): string {
+  const expected = parseBaseline(linesOf(text));
+  const fresh = results.filter(
+    (result) => isFinding(result) && !expected.some(({ covers }) => covers(result)),
+  );
+  const lines = [...new Set(fresh.map(({ id }) => id))].sort().map((id) => {
+    return [id, ...fresh.filter((result) => result.id === id).map(({ revision }) => revision)].join(
+      ' ',
+    );
+  });
+  const newline = text.includes('\r\n') ? '\r\n' : '\n';
+  const start = (text || HEADING).replace(/(?<![\r\n])$/, newline);
+  return start + lines.map((line) => line + newline).join('');
+}

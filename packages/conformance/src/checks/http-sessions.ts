@@ -1,0 +1,126 @@
+import { show } from '../json.ts';
+import { SESSION_HEADER, VERSION_HEADER } from '../lab/headers.ts';
+import { type Lab, Untested } from '../lab/lab.ts';
+import { LEGACY, since } from '../revisions.ts';
+import { isSuccess } from '../wire/http.ts';
+import type { Call, HeaderValues } from '../wire/transcript.ts';
+import { type Check, each, expectResult, type Finding, fault } from './check.ts';
+import { expectStatus, WITH_SESSIONS } from './http.ts';
+import { UNKNOWN_VERSION } from './lifecycle.ts';
+
+const SESSIONS = 'basic/transports#session-management';
+const VERSION = 'basic/transports#protocol-version-header';
+const NO_SESSIONS = 'The server keeps no sessions.';
+/** Fewer characters cannot hold 96 bits, even in base64. */
+const SHORTEST_ID = 16;
+const FEWEST_DIFFERENCES = 8;
+
+async function sessionIdOf(lab: Lab): Promise<string> {
+  const { sessionId } = await lab.session();
+  if (sessionId === undefined) throw new Untested(NO_SESSIONS);
+  return sessionId;
+}
+
+function askWith(lab: Lab, headers: HeaderValues): Promise<Call> {
+  return lab.request(lab.plainMethod, {}, { headers, isUnsound: true });
+}
+
+const checks: Check[] = [
+  {
+    id: 'http.session-id-characters',
+    title: 'A session id has only visible ASCII characters.',
+    level: 'MUST',
+    spec: SESSIONS,
+    hint: 'Use a random UUID.',
+    judge: (lab) =>
+      each(
+        lab.sessions.filter(({ sessionId }) => sessionId !== undefined),
+        NO_SESSIONS,
+        ({ sessionId, calls }) => {
+          return (
+            !/^[!-~]+$/.test(String(sessionId)) && fault(`One is ${show(sessionId)}.`, calls[0])
+          );
+        },
+      ),
+  },
+  {
+    id: 'http.session-id-random',
+    title: 'A session id cannot be guessed.',
+    level: 'SHOULD',
+    spec: SESSIONS,
+    hint: 'Use a UUID from a secure source of randomness.',
+    async probe(lab): Promise<Finding> {
+      const first = await sessionIdOf(lab);
+      await lab.close();
+      const second = await sessionIdOf(lab);
+      const differences = [...first].filter(
+        (character, index) => character !== second[index],
+      ).length;
+      if (first.length >= SHORTEST_ID && differences >= FEWEST_DIFFERENCES) return undefined;
+      return fault(
+        `Two in a row were ${show(first)} and ${show(second)}.`,
+        (await lab.session()).calls[0],
+      );
+    },
+  },
+  {
+    id: 'http.session-required',
+    title: 'A server that needs the session id answers 400 to a request without it.',
+    level: 'SHOULD',
+    spec: SESSIONS,
+    hint: 'Keep 404 for a session that has ended: it makes a client start again.',
+    async probe(lab): Promise<Finding> {
+      await sessionIdOf(lab);
+      const call = await askWith(lab, { [SESSION_HEADER]: undefined });
+      if (call.result) throw new Untested('The server does not need the session id.');
+      return expectStatus(call, 400, 'A request with no session id');
+    },
+  },
+  {
+    id: 'http.session-ended',
+    title: 'A request in a session that has ended gets 404.',
+    level: 'MUST',
+    spec: SESSIONS,
+    hint: 'Answer 404 to any session id that you do not know. Only that makes a client start a new one.',
+    async probe(lab): Promise<Finding> {
+      await sessionIdOf(lab);
+      const session = await lab.session();
+      const farewell = await session.visit('DELETE');
+      if (!isSuccess(farewell.status))
+        throw new Untested('The server lets no client end a session.');
+      const call = await session.request(lab.plainMethod, {}, { isUnsound: true });
+      await lab.close();
+      return expectStatus(call, 404, 'A request after DELETE');
+    },
+  },
+  {
+    id: 'http.version-header',
+    title: `An unknown ${VERSION_HEADER} gets 400.`,
+    level: 'MUST',
+    revisions: since('2025-06-18', LEGACY),
+    spec: VERSION,
+    hint: 'Compare the header with the versions that you support.',
+    probe: async (lab) =>
+      expectStatus(
+        await askWith(lab, { [VERSION_HEADER]: UNKNOWN_VERSION }),
+        400,
+        'An unknown version',
+      ),
+  },
+  {
+    id: 'http.version-header-optional',
+    title: `A request with no ${VERSION_HEADER} is served.`,
+    level: 'SHOULD',
+    revisions: since('2025-06-18', LEGACY),
+    spec: VERSION,
+    hint: 'Fall back to the version of the session, or else to 2025-03-26.',
+    probe: async (lab) =>
+      expectResult(await askWith(lab, { [VERSION_HEADER]: undefined }), 'A request without it'),
+  },
+];
+
+export const httpSessionChecks: Check[] = checks.map((check) => ({
+  revisions: WITH_SESSIONS,
+  transport: 'http',
+  ...check,
+}));

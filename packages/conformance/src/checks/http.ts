@@ -1,0 +1,255 @@
+import { isIP } from 'node:net';
+import { show } from '../json.ts';
+import { type Lab, Untested } from '../lab/lab.ts';
+import { provoke } from '../lab/provoke.ts';
+import { LEGACY, MODERN, since } from '../revisions.ts';
+import { EVENT_STREAM, isSuccess, mediaTypeOf } from '../wire/http.ts';
+import type { UrlTarget } from '../wire/link.ts';
+import type { Call } from '../wire/transcript.ts';
+import { type Check, each, type Fault, type Finding, fault, NO_SUCH, Page } from './check.ts';
+import { repeated } from './record.ts';
+
+export const STREAMABLE = since('2025-03-26');
+export const WITH_SESSIONS = since('2025-03-26', LEGACY);
+const SECURITY = Page.http('security--endpoint', 'security-warning');
+const SENDING = Page.http('sending-messages', 'sending-messages-to-the-server');
+const LISTENING = 'basic/transports#listening-for-messages-from-the-server';
+const NO_STREAMS = 'The server answered no request with a stream.';
+const FOREIGN_HOST = 'rebound.example';
+const STREAM_HEADERS_MS = 500;
+
+export function expectStatus(call: Call, status: number, subject: string): Fault | undefined {
+  return call.status === status
+    ? undefined
+    : fault(
+        `${subject} got ${call.status ? `HTTP ${call.status}` : call.outcome}, not HTTP ${status}.`,
+        call,
+      );
+}
+
+function isOnLoopback(lab: Lab): boolean {
+  const { hostname } = new URL((lab.setting.target as UrlTarget).url);
+  return (
+    hostname === 'localhost' ||
+    hostname === '[::1]' ||
+    (isIP(hostname) === 4 && hostname.startsWith('127.'))
+  );
+}
+
+function streamsOf(lab: Lab): Call[] {
+  return lab.calls.filter(({ isRequest, http }) => isRequest && mediaTypeOf(http) === EVENT_STREAM);
+}
+
+const checks: Check[] = [
+  {
+    id: 'http.content-type',
+    title: 'A request is answered with JSON or an event stream.',
+    level: 'MUST',
+    spec: SENDING,
+    hint: 'Set Content-Type to application/json or text/event-stream.',
+    judge(lab): Finding {
+      const served = lab.calls.filter(
+        ({ isRequest, isSound, status }) => isRequest && isSound && isSuccess(status),
+      );
+      return each(served, 'No request succeeded.', (call) => {
+        const type = mediaTypeOf(call.http);
+        return (
+          type !== 'application/json' &&
+          type !== EVENT_STREAM &&
+          fault(`${call.method} got the type ${show(type)}.`, call)
+        );
+      });
+    },
+  },
+  {
+    id: 'http.accepted',
+    title: 'A notification or response gets 202 with no body, or an error status.',
+    level: 'MUST',
+    spec: SENDING,
+    hint: 'Reply 202 Accepted, not 200 or 204, and write nothing.',
+    async probe(lab): Promise<Finding> {
+      await provoke(lab, () => ({ jsonrpc: '2.0', method: `notifications/${NO_SUCH}` }), {
+        isSilenceRight: true,
+      });
+      const sent = lab.calls.filter(({ message, isRequest, isSound, method }) => {
+        return message.jsonrpc && !isRequest && (isSound || method);
+      });
+      return each(sent, 'None could be sent.', (call) => {
+        if (Number(call.status) >= 400) return undefined;
+        return (
+          expectStatus(call, 202, call.method ?? 'A response') ??
+          (call.http?.body ? fault('A 202 has a body.', call) : undefined)
+        );
+      });
+    },
+  },
+  {
+    id: 'http.origin',
+    title: 'A request from a foreign origin is refused, from 2025-11-25 with 403.',
+    level: 'MUST',
+    spec: SECURITY,
+    hint: 'Compare Origin with a list of your own. Otherwise any web page can use the server.',
+    async probe(lab): Promise<Finding> {
+      const headers = { Origin: `http://${FOREIGN_HOST}` };
+      const call = await lab.request(lab.plainMethod, {}, { headers, isUnsound: true });
+      if (isSuccess(call.status) && !isOnLoopback(lab)) {
+        throw new Untested('It takes any origin, which a public server may mean to.');
+      }
+      if (lab.revision < '2025-11-25' && Number(call.status) >= 400) return undefined;
+      return expectStatus(call, 403, 'A foreign origin');
+    },
+  },
+  {
+    id: 'http.host',
+    title: 'A server on loopback refuses a foreign Host.',
+    level: 'ADVICE',
+    spec: SECURITY,
+    hint: 'Take only loopback names. A page that rebinds its own name sends that name as Host, and often no Origin.',
+    async probe(lab): Promise<Finding> {
+      if (!isOnLoopback(lab)) throw new Untested('The server is not on loopback.');
+      const call = await lab.request(
+        lab.plainMethod,
+        {},
+        { headers: { Host: FOREIGN_HOST }, isUnsound: true },
+      );
+      return isSuccess(call.status)
+        ? fault(`It served a request for ${FOREIGN_HOST}.`, call)
+        : undefined;
+    },
+  },
+  {
+    id: 'http.get',
+    title: 'GET opens an event stream, or gets 405.',
+    level: 'MUST',
+    revisions: WITH_SESSIONS,
+    spec: LISTENING,
+    hint: 'If you have nothing to send unasked, reply 405 Method Not Allowed.',
+    async probe(lab): Promise<Finding> {
+      const session = await lab.session();
+      const call =
+        session.calls.find(({ http }) => http?.method === 'GET') ??
+        (await session.visit('GET', { waitMs: STREAM_HEADERS_MS }));
+      if (!call.status && !call.http?.isOver)
+        throw new Untested('GET got no headers yet, as a stream with no event may not.');
+      const isStream = isSuccess(call.status) && mediaTypeOf(call.http) === EVENT_STREAM;
+      return isStream ? undefined : expectStatus(call, 405, 'GET, with no event stream,');
+    },
+  },
+  {
+    id: 'http.get-has-no-responses',
+    title: 'The stream of a GET carries no responses.',
+    level: 'MUST',
+    revisions: WITH_SESSIONS,
+    spec: LISTENING,
+    hint: 'Send each response on the POST that brought its request.',
+    judge: (lab) =>
+      each(
+        lab.calls.filter(
+          ({ http }) => http?.method === 'GET' && mediaTypeOf(http) === EVENT_STREAM,
+        ),
+        'GET opened no stream.',
+        (get) =>
+          lab.heard
+            .filter(({ stream, isResponse }) => stream === get && isResponse)
+            .map((heard) => fault('A response came on it.', get, heard)),
+      ),
+  },
+  {
+    id: 'http.stream-ends',
+    title: 'The stream of a request ends with its response.',
+    level: 'SHOULD',
+    spec: Page.http('receiving-messages', 'sending-messages-to-the-server'),
+    hint: 'Close the response after writing the last event.',
+    judge: (lab) =>
+      each(
+        streamsOf(lab).filter(({ reply }) => reply),
+        NO_STREAMS,
+        (call) => {
+          return call.http?.wasCut && fault(`The stream of ${call.method} stayed open.`, call);
+        },
+      ),
+  },
+  {
+    id: 'http.stream-holds-response',
+    title: 'A stream does not close before its response, unless it says when to retry.',
+    level: 'SHOULD',
+    revisions: WITH_SESSIONS,
+    spec: SENDING,
+    hint: 'Keep it open until the response is sent. From 2025-11-25, you may close it after an event id and "retry".',
+    judge: (lab) =>
+      each(
+        streamsOf(lab).filter(({ excuse, isSound }) => isSound && !excuse),
+        NO_STREAMS,
+        (call) => {
+          const { http, reply } = call;
+          const mayPoll = lab.revision >= '2025-11-25' && http?.retryMs !== undefined;
+          const closedEarly = http?.wasResumed ? !mayPoll : !reply && http?.isOver && !http.wasCut;
+          return closedEarly && fault(`The stream of ${call.method} closed early.`, call);
+        },
+      ),
+  },
+  {
+    id: 'http.stream-primed',
+    title: 'A stream opens with an event that has an id and no data.',
+    level: 'SHOULD',
+    revisions: ['2025-11-25'],
+    spec: SENDING,
+    hint: 'That id lets a client resume a broken stream. Or answer in plain JSON.',
+    judge: (lab) =>
+      // The revision is not yet agreed when the handshake's own stream opens.
+      each(
+        streamsOf(lab).filter(({ method, isSound }) => isSound && method !== 'initialize'),
+        NO_STREAMS,
+        (call) => {
+          const [first] = call.http?.events ?? [];
+          return (
+            !(first?.id && first.isEmpty) && fault(`The stream of ${call.method} does not.`, call)
+          );
+        },
+      ),
+  },
+  {
+    id: 'http.event-ids',
+    title: 'Event ids are unique within a session.',
+    level: 'MUST',
+    revisions: WITH_SESSIONS,
+    spec: 'basic/transports#resumability-and-redelivery',
+    hint: 'Put the stream into the id, as well as the position.',
+    judge(lab): Finding {
+      const sessions = lab.sessions.map(({ calls }) =>
+        calls.flatMap((call) =>
+          (call.http?.events ?? []).flatMap(({ id }) => (id ? { id, call } : [])),
+        ),
+      );
+      return each(
+        sessions.filter((events) => events.length > 1),
+        'The server gave no event ids.',
+        (events) =>
+          repeated(events, ({ id }) => id).map(({ id, call }) =>
+            fault(`The event id ${show(id)} is used again.`, call),
+          ),
+      );
+    },
+  },
+  {
+    id: 'http.stream-unbuffered',
+    title: 'A stream tells proxies not to buffer it.',
+    level: 'SHOULD',
+    revisions: MODERN,
+    spec: 'basic/transports/streamable-http#receiving-messages',
+    hint: 'Add the header "X-Accel-Buffering: no".',
+    judge: (lab) =>
+      each(streamsOf(lab), NO_STREAMS, (call) => {
+        return (
+          call.http?.replyHeaders['x-accel-buffering'] !== 'no' &&
+          fault(`The stream of ${call.method} does not.`, call)
+        );
+      }),
+  },
+];
+
+export const httpChecks: Check[] = checks.map((check) => ({
+  revisions: STREAMABLE,
+  transport: 'http',
+  ...check,
+}));

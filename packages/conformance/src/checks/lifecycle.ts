@@ -1,0 +1,166 @@
+import { isRevision } from '@tenon-mcp/protocol/schema';
+import { at, itemsOf, show } from '../json.ts';
+import { type Lab, Untested } from '../lab/lab.ts';
+import { byEra, from, LEGACY } from '../revisions.ts';
+import type { Call } from '../wire/transcript.ts';
+import { type Check, each, expectResult, type Finding, fault } from './check.ts';
+
+export const UNKNOWN_VERSION = '1999-01-01';
+const NEGOTIATION = 'basic/lifecycle#version-negotiation';
+
+const CAPABILITY_OF_CHANGE: Record<string, string[]> = {
+  'notifications/tools/list_changed': ['tools', 'listChanged'],
+  'notifications/prompts/list_changed': ['prompts', 'listChanged'],
+  'notifications/resources/list_changed': ['resources', 'listChanged'],
+  'notifications/resources/updated': ['resources', 'subscribe'],
+};
+
+/** The reply does not depend on the revision under test, so the labs share it. */
+function proposeUnknownVersion(lab: Lab): Promise<Call> {
+  lab.setting.unknownVersion ??= lab
+    .connect()
+    .then((session) =>
+      session.settle(session.initialize(UNKNOWN_VERSION), lab.setting.patience.startMs),
+    );
+  return lab.setting.unknownVersion;
+}
+
+function agreedTo({ setting }: Lab): string[] {
+  const agreed = [...setting.handshakes].filter(
+    ([asked, { result }]) => result?.protocolVersion === asked,
+  );
+  return agreed.map(([revision]) => revision);
+}
+
+export const lifecycleChecks: Check[] = [
+  {
+    id: 'lifecycle.opens',
+    title: 'The server answers "server/discover", or "initialize" with a revision.',
+    level: 'MUST',
+    spec: byEra('server/discover', 'basic/lifecycle#initialization'),
+    hint: 'Implement "server/discover" for 2026-07-28, and "initialize" for the revisions before it.',
+    judge({ opening, isModern, revision }): Finding {
+      if (!opening) throw new Untested('The run was out of time.');
+      if (!opening.result || isModern) return expectResult(opening);
+      const offered = opening.result.protocolVersion;
+      if (offered === revision) return undefined;
+      return fault(
+        `It agrees to no revision: asked for ${revision}, it offers ${show(offered)}.`,
+        opening,
+      );
+    },
+  },
+  {
+    id: 'lifecycle.ping',
+    title: '"ping" gets an empty result.',
+    level: 'MUST',
+    revisions: LEGACY,
+    spec: 'basic/utilities/ping#behavior-requirements',
+    hint: 'Reply with "result": {}.',
+    async probe(lab): Promise<Finding> {
+      const call = await lab.request('ping');
+      const isEmpty = Object.keys(call.result ?? {}).every((key) => key === '_meta');
+      return isEmpty ? expectResult(call) : fault(`ping got ${show(call.result)}.`, call);
+    },
+  },
+  {
+    id: 'lifecycle.no-early-requests',
+    title: 'The server asks nothing before "notifications/initialized".',
+    level: 'SHOULD',
+    revisions: LEGACY,
+    spec: 'basic/lifecycle#initialization',
+    hint: 'Wait for that notification before asking for roots or anything else.',
+    judge(lab): Finding {
+      const opened = lab.sessions.flatMap(({ calls, heard }) => {
+        const initialized = calls.find(({ method }) => method === 'notifications/initialized');
+        return initialized ? [heard.filter(({ order }) => order < initialized.order)] : [];
+      });
+      return each(opened, 'No handshake was completed.', (early) =>
+        early
+          .filter(({ isRequest, method }) => isRequest && method !== 'ping')
+          .map((heard) => fault(`It sent ${heard.method} during the handshake.`, heard)),
+      );
+    },
+  },
+  {
+    id: 'lifecycle.declared-changes',
+    title: 'The server reports only the changes that it declared.',
+    level: from('2025-06-18', 'MUST', 'SHOULD'),
+    revisions: LEGACY,
+    spec: 'basic/lifecycle#operation',
+    hint: 'Declare "listChanged" or "subscribe" in the capability, or send no such notification.',
+    judge(lab): Finding {
+      const changes = lab.heard.filter(({ method }) =>
+        Object.hasOwn(CAPABILITY_OF_CHANGE, String(method)),
+      );
+      return each(changes, 'The server reported no change.', (heard) => {
+        const capability = CAPABILITY_OF_CHANGE[String(heard.method)] ?? [];
+        return (
+          !lab.declares(...capability) &&
+          fault(`It sent ${heard.method} without declaring ${capability.join('.')}.`, heard)
+        );
+      });
+    },
+  },
+  {
+    id: 'versions.kept',
+    title: 'A revision that the server offers is agreed to when a client asks for it.',
+    level: 'MUST',
+    spec: byEra('basic/versioning#protocol-version-negotiation', NEGOTIATION),
+    hint: 'If you support the version that "initialize" names, reply with that very one.',
+    judge({ isModern, opening, setting: { handshakes } }): Finding {
+      const offers = isModern
+        ? itemsOf(opening?.result?.supportedVersions).map((version) => ({ version, call: opening }))
+        : [...handshakes.values()].map((call) => ({ version: call.result?.protocolVersion, call }));
+      const tried = offers.flatMap(({ version, call }) => {
+        const asked = isRevision(version) && handshakes.get(version);
+        return asked ? { version, call, asked } : [];
+      });
+      return each(
+        tried,
+        'It offers no handshake revision that was tried.',
+        ({ version, call, asked }) => {
+          return (
+            asked.result?.protocolVersion !== version &&
+            fault(`It offers ${version}, and does not agree to it.`, call, asked)
+          );
+        },
+      );
+    },
+  },
+];
+
+/** Apart, because they need a process of their own. */
+export const negotiationChecks: Check[] = [
+  {
+    id: 'versions.counter-offer',
+    title: 'Asked for a version that it lacks, the server offers one that it has.',
+    level: 'MUST',
+    revisions: LEGACY,
+    spec: NEGOTIATION,
+    hint: 'Compare the version with a list of those that you support; do not echo it.',
+    async probe(lab): Promise<Finding> {
+      const call = await proposeUnknownVersion(lab);
+      // The specification's own example of a failed handshake has this form.
+      if (itemsOf(at(call.error, 'data', 'supported')).length > 0) return undefined;
+      if (call.result?.protocolVersion === UNKNOWN_VERSION)
+        return fault(`It agreed to ${UNKNOWN_VERSION}.`, call);
+      return expectResult(call, `"initialize" for ${UNKNOWN_VERSION}`);
+    },
+  },
+  {
+    id: 'versions.latest-offered',
+    title: 'The version that the server offers is its latest.',
+    level: 'SHOULD',
+    revisions: LEGACY,
+    spec: NEGOTIATION,
+    hint: 'Fall back to the newest handshake revision that you support.',
+    async probe(lab): Promise<Finding> {
+      const call = await proposeUnknownVersion(lab);
+      const offered = call.result?.protocolVersion;
+      if (!isRevision(offered)) throw new Untested('The server offered no known revision.');
+      const newer = agreedTo(lab).find((revision) => revision > offered);
+      return newer ? fault(`It offers ${offered}, though it speaks ${newer}.`, call) : undefined;
+    },
+  },
+];

@@ -1,0 +1,109 @@
+import { itemsOf, show } from '../json.ts';
+import { challengeParam, readChallenge } from '../lab/authorization.ts';
+import { Untested } from '../lab/lab.ts';
+import { byEra, from, MODERN, since } from '../revisions.ts';
+import type { UrlTarget } from '../wire/link.ts';
+import { type Check, type Finding, fault } from './check.ts';
+import { expectStatus, STREAMABLE } from './http.ts';
+
+const PAGE = 'basic/authorization';
+const LOCATION = byEra(
+  `${PAGE}/authorization-server-discovery#authorization-server-location`,
+  `${PAGE}#authorization-server-location`,
+);
+
+/** Behind a proxy a server knows itself by another origin, so only the path can be held against it. */
+function coversPath(resource: string, url: string): boolean {
+  const [own, asked] = [resource, url].map((one) => new URL(one).pathname.replace(/\/?$/, '/'));
+  return String(asked).startsWith(String(own));
+}
+
+const checks: Check[] = [
+  {
+    id: 'oauth.challenge',
+    title: 'A request with no token gets 401, with a Bearer challenge that leads to the metadata.',
+    level: 'MUST',
+    spec: from('2025-06-18', `${PAGE}#error-handling`, `${PAGE}#access-token-usage`),
+    hint: 'Reply 401 with WWW-Authenticate: Bearer resource_metadata="…".',
+    async probe(lab): Promise<Finding> {
+      const { refusal, header, metadataUrl } = await lab.once(readChallenge);
+      // Only this revision has no other way to find the metadata.
+      const lacksPointer = lab.revision === '2025-06-18' && !metadataUrl;
+      const isSound = /(?:^|,)\s*bearer\b/i.test(header) && !lacksPointer;
+      return (
+        expectStatus(refusal, 401, 'A request with no token') ??
+        (isSound ? undefined : fault(`WWW-Authenticate is ${show(header)}.`, refusal))
+      );
+    },
+  },
+  {
+    id: 'oauth.metadata',
+    title: 'The protected resource metadata names this resource and an authorization server.',
+    level: 'MUST',
+    revisions: since('2025-06-18'),
+    spec: LOCATION,
+    hint: 'Serve the document of RFC 9728, with "resource" and "authorization_servers", to anyone.',
+    async probe(lab): Promise<Finding> {
+      const { refusal, metadata, metadataUrl = '' } = await lab.once(readChallenge);
+      if (!metadata && URL.canParse(metadataUrl))
+        throw new Untested('The metadata lies on another origin.');
+      if (!metadata?.document)
+        return fault('The metadata cannot be fetched as JSON.', refusal, metadata?.call);
+      const { resource, authorization_servers: servers } = metadata.document;
+      if (!itemsOf(servers).some((one) => URL.canParse(String(one)))) {
+        return fault(`"authorization_servers" is ${show(servers)}.`, metadata.call);
+      }
+      const isOwn =
+        URL.canParse(String(resource)) &&
+        coversPath(String(resource), (lab.setting.target as UrlTarget).url);
+      return isOwn ? undefined : fault(`"resource" is ${show(resource)}.`, metadata.call);
+    },
+  },
+  {
+    id: 'oauth.invalid-token',
+    title: 'An invalid token gets 401.',
+    level: 'MUST',
+    spec: from('2025-06-18', `${PAGE}#token-handling`, `${PAGE}#access-token-usage`),
+    hint: 'Verify the signature, issuer, audience and expiry, and reply 401 if any fails.',
+    probe: async (lab) =>
+      expectStatus((await lab.once(readChallenge)).forgery, 401, 'A made-up token'),
+  },
+  {
+    id: 'oauth.scope',
+    title: 'The challenge names the scopes that are needed.',
+    level: 'SHOULD',
+    revisions: since('2025-11-25'),
+    spec: `${PAGE}#scope-selection-strategy`,
+    hint: 'Add scope="…" to WWW-Authenticate, or clients will ask for every scope.',
+    async probe(lab): Promise<Finding> {
+      const { refusal, header } = await lab.once(readChallenge);
+      return challengeParam(header, 'scope') === undefined
+        ? fault('It names none.', refusal)
+        : undefined;
+    },
+  },
+  {
+    id: 'oauth.no-offline-access',
+    title: 'The server does not ask for the scope "offline_access".',
+    level: 'SHOULD',
+    revisions: MODERN,
+    spec: `${PAGE}#refresh-tokens`,
+    hint: 'Leave it to the client whether to get a refresh token.',
+    async probe(lab): Promise<Finding> {
+      const { refusal, header, metadata } = await lab.once(readChallenge);
+      const scopes = [
+        ...(challengeParam(header, 'scope') ?? '').split(' '),
+        ...itemsOf(metadata?.document?.scopes_supported),
+      ];
+      return scopes.includes('offline_access')
+        ? fault('It does.', refusal, metadata?.call)
+        : undefined;
+    },
+  },
+];
+
+export const oauthChecks: Check[] = checks.map((check) => ({
+  revisions: STREAMABLE,
+  transport: 'http',
+  ...check,
+}));

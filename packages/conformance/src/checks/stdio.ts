@@ -1,0 +1,124 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isObject, parseJson } from '../json.ts';
+import { type Lab, Untested } from '../lab/lab.ts';
+import { byEra } from '../revisions.ts';
+import type { StdioLink } from '../wire/stdio.ts';
+import type { Heard } from '../wire/transcript.ts';
+import { type Check, each, expectResult, type Finding, fault, Page } from './check.ts';
+
+const EXIT_MS = 3000;
+const CHILDREN_EXIT_MS = 1000;
+const POLL_MS = 20;
+const MAX_LINES_JOINED = 200;
+
+/** With the probe's, since a server may print its banner only the first time that it runs. */
+function linesOf(lab: Lab): Heard[] {
+  return [...lab.setting.probe.session.heard, ...lab.heard];
+}
+
+function startsSpreadMessage(lines: Heard[]): Heard | undefined {
+  const start = lines.findIndex(({ value, text }) => value === undefined && text.startsWith('{'));
+  let joined = '';
+  for (const { text } of start < 0 ? [] : lines.slice(start, start + MAX_LINES_JOINED)) {
+    joined += text;
+    if (isObject(parseJson(joined))) return lines[start];
+  }
+  return undefined;
+}
+
+export async function endInput(lab: Lab): Promise<{ hasExited: boolean; leftChildren: boolean }> {
+  const session = await lab.session();
+  const { tree } = session.link as StdioLink;
+  tree.child.stdin.end();
+  const hasExited = await session.until(() => session.link.ended, EXIT_MS);
+  if (!hasExited && !session.isUsable) throw new Untested('The connection ended first.');
+  const deadline = performance.now() + CHILDREN_EXIT_MS;
+  while (hasExited && tree.isRunning() && performance.now() < deadline) await sleep(POLL_MS);
+  const leftChildren = hasExited && tree.isRunning();
+  await lab.close();
+  return { hasExited, leftChildren };
+}
+
+export const stdioChecks: Check[] = [
+  {
+    id: 'stdio.purity',
+    title: 'Standard output holds nothing but messages.',
+    level: 'MUST',
+    transport: 'stdio',
+    spec: Page.stdio,
+    sources: ['firecrawl/firecrawl-mcp-server#98'],
+    hint: 'Send banners and logs to standard error. Mind what libraries print, too.',
+    judge: (lab) =>
+      each(linesOf(lab), 'The server wrote nothing.', (heard) => {
+        const what = heard.text.trim() ? 'A line is not a message' : 'A line is blank';
+        return !isObject(heard.value) && fault(`${what}.`, heard);
+      }),
+  },
+  {
+    id: 'stdio.framing',
+    title: 'A message is one line, and ends in a newline.',
+    level: 'MUST',
+    transport: 'stdio',
+    spec: Page.stdio,
+    hint: 'Write compact JSON and then a newline, with no Content-Length header.',
+    judge(lab): Finding {
+      const lines = linesOf(lab);
+      const spread = startsSpreadMessage(lines);
+      if (spread) return fault('A message is spread over several lines.', spread);
+      const probed = lab.setting.probe.session;
+      const wasCut = [probed, ...lab.sessions].some(
+        ({ hasOverflowed, isFlooded }) => hasOverflowed || isFlooded,
+      );
+      return each(lines, 'The server wrote nothing.', (heard) => {
+        const isUnterminated =
+          heard.flaw === 'unterminated' && heard.text.startsWith('{') && !wasCut;
+        return isUnterminated && fault('A message lacks its newline.', heard);
+      });
+    },
+  },
+  {
+    id: 'stdio.reads-lines',
+    title: 'Input is cut at newlines, however it arrives.',
+    level: 'MUST',
+    transport: 'stdio',
+    spec: Page.stdio,
+    hint: 'Keep bytes until a newline comes, and only then decode: one read is not one message.',
+    async probe(lab): Promise<Finding> {
+      const session = await lab.session();
+      const link = session.link as StdioLink;
+      const calls = ['first', 'second', 'split-é'].map((id) =>
+        session.frame(session.compose(lab.plainMethod, {}, { id })),
+      );
+      session.calls.push(...calls);
+      const bytes = Buffer.from(calls.map((call) => `${call.bytes}\n`).join(''));
+      const midCharacter = bytes.indexOf('é') + 1;
+      link.write(bytes.subarray(0, midCharacter));
+      await session.pause(POLL_MS);
+      link.write(bytes.subarray(midCharacter));
+      for (const call of calls) {
+        const subject = 'A request that shared a write, or came in two,';
+        const failure = expectResult(await session.settle(call), subject);
+        if (failure) await lab.close();
+        if (call.excuse) throw new Untested(call.excuse);
+        if (failure) return failure;
+        if (call.reply?.id !== call.message.id) return fault(`${subject} came back changed.`, call);
+      }
+      return undefined;
+    },
+  },
+];
+
+/** Apart, because it ends the process that the others share. */
+export const exitCheck: Check = {
+  id: 'stdio.exits',
+  title: 'The server exits when its input ends.',
+  level: byEra('SHOULD', 'ADVICE'),
+  transport: 'stdio',
+  spec: byEra('basic/transports/stdio#shutdown', 'basic/lifecycle#shutdown'),
+  sources: ['microsoft/azure-devops-mcp#1598'],
+  hint: 'At the end of standard input, stop timers and watchers, or exit outright.',
+  async probe(lab): Promise<Finding> {
+    if ((await lab.once(endInput)).hasExited) return undefined;
+    return fault(`It still ran ${EXIT_MS / 1000} s after its input was closed.`);
+  },
+};

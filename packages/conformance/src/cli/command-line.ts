@@ -1,0 +1,166 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { validateHeaderName, validateHeaderValue } from 'node:http';
+import { describeFlags, type Flags, type FlagValues, UsageError } from '@tenon-mcp/protocol/cli';
+import { linesOf, parseBaseline } from '../baseline.ts';
+import { DEFAULT_MAX_TIME_MS, DEFAULT_TIMEOUT_MS, type RunOptions } from '../run.ts';
+import { parseSamples } from '../samples.ts';
+import { selectChecks, selectRevisions } from '../selection.ts';
+import type { Target } from '../wire/link.ts';
+
+const MAX_SECONDS = 86_400;
+
+export const FLAGS = {
+  url: { type: 'string', value: 'url', description: 'Test a server over HTTP' },
+  header: {
+    type: 'string',
+    short: 'H',
+    multiple: true,
+    value: 'name: value',
+    description: 'Send this header. Repeatable',
+  },
+  samples: {
+    type: 'string',
+    value: 'file',
+    description: 'Make the tool calls in this JSON file, several times each',
+  },
+  'call-read-only': {
+    type: 'boolean',
+    description: 'Call the tools that the server marks read-only',
+  },
+  strict: { type: 'boolean', description: 'Exit with 1 on warnings too' },
+  check: {
+    type: 'string',
+    multiple: true,
+    value: 'id',
+    description: 'Run only this check or group. Repeatable',
+  },
+  skip: {
+    type: 'string',
+    multiple: true,
+    value: 'id',
+    description: 'Leave out this check or group. Repeatable',
+  },
+  revision: {
+    type: 'string',
+    multiple: true,
+    value: 'date',
+    description: 'Test only this revision. Repeatable',
+  },
+  baseline: {
+    type: 'string',
+    value: 'file',
+    description: 'Accept the findings that this file lists',
+  },
+  'update-baseline': { type: 'boolean', description: "Add this run's findings to that file" },
+  json: {
+    type: 'string',
+    value: 'file',
+    description: 'Write the report as JSON; - is standard output',
+  },
+  junit: { type: 'string', value: 'file', description: 'Write it as JUnit XML' },
+  html: { type: 'string', value: 'file', description: 'Write it as a web page' },
+  timeout: {
+    type: 'string',
+    value: 'seconds',
+    description: `Wait this long for a reply (${DEFAULT_TIMEOUT_MS / 1000})`,
+  },
+  'max-time': {
+    type: 'string',
+    value: 'seconds',
+    description: `End the run after this long (${DEFAULT_MAX_TIME_MS / 1000})`,
+  },
+  verbose: { type: 'boolean', short: 'v', description: 'Name every check' },
+  list: { type: 'boolean', description: 'Print the checks, in Markdown' },
+  version: { type: 'boolean', description: 'Print the version' },
+  help: { type: 'boolean', short: 'h', description: 'Print this help' },
+} as const satisfies Flags;
+
+export type Given = FlagValues<typeof FLAGS>;
+
+export const HELP = `Usage: tenon-conformance [options] -- <command> [args…]
+       tenon-conformance [options] --url <url>
+
+Tests an MCP server against the specification. It calls none of the server's tools unless you ask.
+The exit status is 0, 1 for failures, or 2 if there was nothing to judge.
+
+Options:
+${describeFlags(FLAGS)}`;
+
+export function targetOf({ url, header = [] }: Given, [command, ...args]: string[]): Target {
+  if (url === undefined) {
+    if (!command) throw new UsageError('Give the command of a server after "--", or --url.');
+    if (header.length > 0) throw new UsageError('--header needs --url.');
+    return { command, args };
+  }
+  if (command) throw new UsageError('Give a command or --url, not both.');
+  if (!/^https?:/i.test(url) || !URL.canParse(url))
+    throw new UsageError('--url takes an http: or https: URL.');
+  return { url, headers: Object.fromEntries(header.map(parseHeader)) };
+}
+
+function parseHeader(line: string): [string, string] {
+  const [, name = '', value = ''] = /^([^:]*):(.*)$/s.exec(line) ?? [];
+  try {
+    validateHeaderName(name.trim());
+    validateHeaderValue(name, value.trim());
+  } catch {
+    throw new UsageError('--header takes "Name: value", on one line and in Latin letters.');
+  }
+  return [name.trim(), value.trim()];
+}
+
+export function runOptionsOf(flags: Given): RunOptions {
+  const [checks, skip, revisions] = [flags.check, flags.skip, flags.revision].map((all) =>
+    all?.flatMap((one) => one.split(',')),
+  );
+  if (blaming('--check or --skip', () => selectChecks(checks, skip)).length === 0) {
+    throw new UsageError('--skip leaves no check to run.');
+  }
+  blaming('--revision', () => selectRevisions(revisions));
+  if (flags['update-baseline'] && !flags.baseline)
+    throw new UsageError('--update-baseline needs --baseline.');
+  const { samples } = flags;
+  return {
+    checks,
+    skip,
+    revisions,
+    samples:
+      samples === undefined
+        ? []
+        : blaming(samples, () => parseSamples(JSON.parse(readText(samples)))),
+    callReadOnly: flags['call-read-only'],
+    baseline: linesOf(readBaseline(flags)),
+    timeoutMs: milliseconds('timeout', flags.timeout),
+    maxTimeMs: milliseconds('max-time', flags['max-time']),
+  };
+}
+
+export function readBaseline({ baseline: path, 'update-baseline': mayBeNew }: Given): string {
+  if (path === undefined || (mayBeNew && !existsSync(path))) return '';
+  return blaming(path, () => {
+    const text = readText(path);
+    parseBaseline(linesOf(text));
+    return text;
+  });
+}
+
+function readText(path: string): string {
+  return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path));
+}
+
+function milliseconds(flag: string, seconds: string | undefined): number | undefined {
+  if (seconds === undefined) return undefined;
+  if (Number(seconds) > 0 && Number(seconds) <= MAX_SECONDS)
+    return Math.ceil(Number(seconds) * 1000);
+  throw new UsageError(
+    `--${flag} takes a number of seconds up to ${MAX_SECONDS}, not "${seconds}".`,
+  );
+}
+
+export function blaming<Value>(subject: string, work: () => Value): Value {
+  try {
+    return work();
+  } catch (error) {
+    throw new UsageError(`${subject}: ${(error as Error).message}`);
+  }
+}

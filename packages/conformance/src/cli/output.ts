@@ -1,0 +1,64 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { UsageError } from '@tenon-mcp/protocol/cli';
+import { toHtml } from '../report/html.ts';
+import { toJunit } from '../report/junit.ts';
+import type { Report } from '../report/report.ts';
+import { toTerminal } from '../report/terminal.ts';
+import type { RunOptions } from '../run.ts';
+import { blaming, type Given } from './command-line.ts';
+
+const FORMATS = {
+  json: (report: Report): string => `${JSON.stringify(report, null, 2)}\n`,
+  junit: toJunit,
+  html: toHtml,
+};
+
+/** A report must not be written over an input, or over another report. */
+export function checkPaths({ samples, baseline, json, junit, html }: Given): void {
+  const paths = [samples, baseline, json, junit, html].flatMap((path) => path ?? []);
+  const twice = paths.find(
+    (path, index) => paths.findIndex((other) => resolve(other) === resolve(path)) < index,
+  );
+  if (twice !== undefined) throw new UsageError(`"${twice}" is named by two options.`);
+}
+
+export function writeReports(report: Report, flags: Given): void {
+  // With a format on standard output, the words for people go to standard error.
+  const terminal = [flags.json, flags.junit, flags.html].includes('-')
+    ? process.stderr
+    : process.stdout;
+  terminal.write(
+    toTerminal(report, {
+      hasColour: terminal.isTTY && terminal.hasColors(),
+      isVerbose: flags.verbose,
+    }),
+  );
+  for (const [flag, format] of Object.entries(FORMATS)) {
+    const path = flags[flag as keyof typeof FORMATS];
+    if (path === undefined) continue;
+    const text = format(report, flags.strict ?? false);
+    if (path === '-') process.stdout.write(text);
+    else writeText(path, text);
+  }
+}
+
+export function writeText(path: string, text: string): void {
+  blaming(path, () => {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, text);
+  });
+}
+
+/** One line that rewrites itself on a terminal; elsewhere, a line for each revision. */
+export const showProgress: RunOptions['onProgress'] = ({ revision, step, done, total }) => {
+  const { stderr } = process;
+  if (!stderr.isTTY) {
+    if (step === 'survey') stderr.write(`Testing ${revision}\n`);
+    return;
+  }
+  stderr.cursorTo(0);
+  stderr.clearLine(0);
+  if (step !== 'done')
+    stderr.write(`${revision}  ${done}/${total}  ${step}`.slice(0, (stderr.columns || 80) - 1));
+};

@@ -1,0 +1,8 @@
+export { NoAnswerError } from './reach.ts';
+export { toHtml } from './report/html.ts';
+export { toJunit } from './report/junit.ts';
+export { blockers, type Report, type Result, type Verdict } from './report/report.ts';
+export { toTerminal } from './report/terminal.ts';
+export { type RunOptions, runConformance } from './run.ts';
+export type { SampleInput as Sample } from './samples.ts';
+export type { CommandTarget, Target, UrlTarget } from './wire/link.ts';

@@ -1,0 +1,46 @@
+export type JsonObject = Record<string, unknown>;
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** Nothing that a server sends can be trusted to have its shape, so these readers never throw. */
+export function at(value: unknown, ...path: string[]): unknown {
+  return path.reduce((node, key) => (isObject(node) ? node[key] : undefined), value);
+}
+
+export function itemsOf(value: unknown): unknown[] {
+  return Array.isArray(value) ? value : [];
+}
+
+export function objectsOf(value: unknown): JsonObject[] {
+  return itemsOf(value).filter(isObject);
+}
+
+export function entriesOf(value: unknown): [string, unknown][] {
+  return isObject(value) ? Object.entries(value) : [];
+}
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+export function* stringsIn(value: unknown): Generator<string> {
+  if (typeof value === 'string') yield value;
+  for (const item of itemsOf(value)) yield* stringsIn(item);
+  for (const [key, member] of entriesOf(value)) yield* stringsIn([key, member]);
+}
+
+export function clip(text: string, length: number): string {
+  if (text.length <= length) return text;
+  return `${text.slice(0, length).toWellFormed()}… (${text.length} characters)`;
+}
+
+/** A value as a message quotes it. */
+export function show(value: unknown): string {
+  return value === undefined ? 'nothing' : clip(JSON.stringify(value), 160);
+}

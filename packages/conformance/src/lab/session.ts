@@ -1,0 +1,154 @@
+import { eraOf, MetaKey, type Revision } from '@tenon-mcp/protocol/schema';
+import { at, type JsonObject } from '../json.ts';
+import { Connection, type Transport } from '../wire/connection.ts';
+import { EVENT_STREAM, newExchange } from '../wire/http.ts';
+import type { Target } from '../wire/link.ts';
+import type { Patience } from '../wire/patience.ts';
+import { Call, type HeaderValues, type Heard } from '../wire/transcript.ts';
+import { answerTo, capabilityNeeded } from './answers.ts';
+import { mirroredHeaders, SESSION_HEADER, VERSION_HEADER } from './headers.ts';
+
+const CLIENT_INFO = { name: 'tenon-conformance', version: '1' };
+/** Long enough for a request that a server sends too early to be seen as such. */
+const BEFORE_INITIALIZED_MS = 15;
+const FAREWELL_MS = 1000;
+/** How long a stream gets to end by itself, after its response. */
+const STREAM_END_MS = 500;
+
+/** How to reach the server. */
+export interface Venue {
+  target: Target;
+  transport: Transport;
+  patience: Patience;
+}
+
+export interface SendOptions {
+  id?: string | number;
+  /** Laid over `_meta`. `undefined` takes a member away. */
+  meta?: JsonObject;
+  headers?: HeaderValues;
+  /** Marks what no correct client would send. */
+  isUnsound?: boolean;
+  waitMs?: number;
+}
+
+/** A connection on which the harness speaks one revision. */
+export class Session extends Connection {
+  readonly revision: Revision;
+  readonly isModern: boolean;
+  readonly capabilities: JsonObject;
+  /** What to put in a form that the server asks the user to fill in. */
+  form: JsonObject | undefined;
+  sessionId: string | undefined;
+  readonly #patience: Patience;
+  #lastId = 0;
+  #isInitialized = false;
+
+  constructor({ target, transport, patience }: Venue, revision: Revision, capabilities = {}) {
+    super(target, transport, patience);
+    this.revision = revision;
+    this.isModern = eraOf(revision) === 'modern';
+    this.capabilities = capabilities;
+    this.#patience = patience;
+    this.onRequest = (request): void => this.#answer(request);
+  }
+
+  /** Discovers or shakes hands. The time allows for a process that has yet to start. */
+  async open(waitMs = this.#patience.startMs): Promise<Call> {
+    if (this.isModern) return this.request('server/discover', {}, { waitMs });
+    const call = await this.settle(this.initialize(this.revision), waitMs);
+    if (call.result?.protocolVersion !== this.revision) return call;
+    await this.pause(BEFORE_INITIALIZED_MS);
+    await this.notify('notifications/initialized');
+    return call;
+  }
+
+  initialize(protocolVersion: string, options: SendOptions = {}): Call {
+    const params = { protocolVersion, capabilities: this.capabilities, clientInfo: CLIENT_INFO };
+    const message = { jsonrpc: '2.0', id: ++this.#lastId, method: 'initialize', params };
+    const headers = { [VERSION_HEADER]: undefined, 'Mcp-Method': undefined, ...options.headers };
+    return this.send(this.frame(message, { ...options, headers }));
+  }
+
+  override async settle(call: Call, ms?: number): Promise<Call> {
+    await super.settle(call, ms);
+    if (call.method === 'initialize' && call.result) {
+      this.#isInitialized = true;
+      this.sessionId = call.http?.replyHeaders['mcp-session-id']?.toString();
+    }
+    return call;
+  }
+
+  /** A request as this revision writes it. */
+  compose(method: string, params: JsonObject = {}, options: SendOptions = {}): JsonObject {
+    const envelope = this.isModern && {
+      [MetaKey.protocolVersion]: this.revision,
+      [MetaKey.clientCapabilities]: this.capabilities,
+      [MetaKey.clientInfo]: CLIENT_INFO,
+    };
+    const _meta = envelope || options.meta ? { ...envelope, ...options.meta } : undefined;
+    const id = options.id ?? ++this.#lastId;
+    return { jsonrpc: '2.0', id, method, params: { ...params, _meta } };
+  }
+
+  /** Any payload as a call, with the headers that a correct client would give it. */
+  frame(payload: unknown, { headers, isUnsound }: SendOptions = {}, verb = 'POST'): Call {
+    const call = new Call(payload, !isUnsound);
+    if (this.transport === 'stdio') return call;
+    call.http = newExchange(verb, {
+      Accept: verb === 'GET' ? EVENT_STREAM : `application/json, ${EVENT_STREAM}`,
+      'Content-Type': verb === 'POST' ? 'application/json' : undefined,
+      [VERSION_HEADER]: this.#isInitialized ? this.revision : undefined,
+      [SESSION_HEADER]: this.sessionId,
+      ...(this.isModern && mirroredHeaders(call.message, this.revision)),
+      ...headers,
+    });
+    return call;
+  }
+
+  start(method: string, params?: JsonObject, options?: SendOptions): Call {
+    return this.send(this.frame(this.compose(method, params, options), options));
+  }
+
+  request(method: string, params?: JsonObject, options?: SendOptions): Promise<Call> {
+    return this.settle(this.start(method, params, options), options?.waitMs);
+  }
+
+  async notify(method: string, params?: JsonObject): Promise<Call> {
+    const call = this.send(this.frame({ jsonrpc: '2.0', method, params }));
+    if (call.http) await this.until(() => call.http?.isOver, this.#patience.ms);
+    return call;
+  }
+
+  /** An HTTP request with no body. It resolves once the status is known. */
+  async visit(verb: string, options?: SendOptions): Promise<Call> {
+    const call = this.send(this.frame('', options, verb));
+    await this.until(() => call.status ?? call.http?.isOver, options?.waitMs ?? this.#patience.ms);
+    return call;
+  }
+
+  /** Tells the server that the reply to a call is no longer wanted. */
+  async withdraw(call: Call): Promise<void> {
+    call.excuse = 'The harness cancelled it.';
+    if (this.isModern && call.http) call.http.abort.abort();
+    else await this.notify('notifications/cancelled', { requestId: call.message.id });
+  }
+
+  async close(): Promise<void> {
+    const isLingering = ({ reply, http }: Call): unknown => reply && http && !http.isOver;
+    await this.until(() => !this.calls.some(isLingering), STREAM_END_MS);
+    if (this.sessionId && this.isUsable) await this.visit('DELETE', { waitMs: FAREWELL_MS });
+    await this.link.close();
+  }
+
+  #answer({ id, method, value }: Heard): void {
+    const needed = capabilityNeeded(value);
+    const outcome =
+      method === 'ping'
+        ? { result: {} }
+        : needed && at(this.capabilities, ...needed)
+          ? { result: answerTo(value, this.form) }
+          : { error: { code: -32601, message: 'The client does not offer this.' } };
+    this.send(this.frame({ jsonrpc: '2.0', id, ...outcome })).isOpen = false;
+  }
+}

@@ -1,0 +1,47 @@
+#!/usr/bin/env node
+import { createRequire } from 'node:module';
+import { parseCommandLine, UsageError } from '@tenon-mcp/protocol/cli';
+import { extendBaseline, isStale, parseBaseline } from './baseline.ts';
+import { FLAGS, HELP, readBaseline, runOptionsOf, targetOf } from './cli/command-line.ts';
+import { checkPaths, showProgress, writeReports, writeText } from './cli/output.ts';
+import { NoAnswerError } from './reach.ts';
+import { blockers, visible } from './report/report.ts';
+import { toRequirementsPage } from './report/requirements.ts';
+import { runConformance } from './run.ts';
+
+async function main(): Promise<number> {
+  const { flags, operands } = parseCommandLine(FLAGS, true);
+  if (flags.help || flags.version || flags.list) {
+    const { version } = createRequire(import.meta.url)('../package.json') as { version: string };
+    console.log(flags.help ? HELP : flags.list ? toRequirementsPage().trimEnd() : version);
+    return 0;
+  }
+  checkPaths(flags);
+  const target = targetOf(flags, operands);
+  const options = runOptionsOf(flags);
+  const report = await runConformance(target, { ...options, onProgress: showProgress });
+  writeReports(report, flags);
+  for (const expectation of parseBaseline(options.baseline ?? [])) {
+    if (isStale(expectation, report.results))
+      console.error(`The baseline lists what now passes: ${visible(expectation.line)}`);
+  }
+  if (flags.baseline && flags['update-baseline']) {
+    writeText(flags.baseline, extendBaseline(readBaseline(flags), report.results));
+    return report.incomplete ? 1 : 0;
+  }
+  return report.incomplete || blockers(report, flags.strict ?? false).length > 0 ? 1 : 0;
+}
+
+// A reader that leaves early, such as `head`, is no fault.
+process.stdout.on('error', () => {});
+
+try {
+  process.exitCode = await main();
+} catch (error) {
+  if (!(error instanceof UsageError || error instanceof NoAnswerError)) throw error;
+  const more =
+    error instanceof NoAnswerError ? error.stderr.trimEnd() : 'See "tenon-conformance --help".';
+  const lines = [`tenon-conformance: ${error.message}`, ...(more ? more.split(/\r?\n/) : [])];
+  console.error(lines.map((line) => visible(line.replaceAll('\t', '  '))).join('\n'));
+  process.exitCode = 2;
+}

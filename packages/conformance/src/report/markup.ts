@@ -1,0 +1,24 @@
+import { visible } from './report.ts';
+
+/** Text that is already HTML or XML. */
+export class Markup {
+  readonly text: string;
+
+  constructor(text: string) {
+    this.text = text;
+  }
+}
+
+type Part = string | number | Markup | false | undefined | Part[];
+
+function render(part: Part): string {
+  if (part instanceof Markup) return part.text;
+  if (Array.isArray(part)) return part.map(render).join('\n');
+  if (part === false || part === undefined) return '';
+  return visible(String(part)).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+}
+
+/** A template in which all that is put in stays text, unless it is markup itself. An array gives lines. */
+export function markup(literals: TemplateStringsArray, ...parts: Part[]): Markup {
+  return new Markup(String.raw({ raw: literals }, ...parts.map(render)));
+}

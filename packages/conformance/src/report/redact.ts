@@ -1,0 +1,22 @@
+import type { Target } from '../wire/link.ts';
+import type { Report } from './report.ts';
+
+/** A shorter value is no secret, and hiding it would garble the report. */
+const SHORTEST_SECRET = 8;
+
+/** Reports get shared, and a server may echo the credentials that it was given. */
+export function redact(target: Target, report: Report): Report {
+  if (!('url' in target)) return report;
+  const { password, searchParams } = new URL(target.url);
+  const secrets = [...Object.values(target.headers ?? {}), ...searchParams.values(), password]
+    .flatMap((text) => text.split(/[\s;,]+/))
+    .filter((text) => text.length >= SHORTEST_SECRET);
+  const hide = (text: string): string =>
+    secrets.reduce((rest, secret) => rest.replaceAll(secret, '[hidden]'), text);
+  const results = report.results.map((result) => ({
+    ...result,
+    detail: result.detail && hide(result.detail),
+    exchange: result.exchange?.map(hide),
+  }));
+  return { ...report, results };
+}

@@ -1,0 +1,84 @@
+import { runInNewContext } from 'node:vm';
+import { Ajv, MissingRefError, type Options } from 'ajv';
+import { Ajv2019 } from 'ajv/dist/2019.js';
+import { Ajv2020 } from 'ajv/dist/2020.js';
+import { entriesOf, isObject, itemsOf, type JsonObject } from '../json.ts';
+import { Untested } from '../lab/lab.ts';
+
+/** A pattern in a server's schema can take for ever to match. */
+const MAX_VALIDATION_MS = 2000;
+const OPTIONS: Options = {
+  strict: false,
+  validateFormats: false,
+  addUsedSchema: false,
+  logger: false,
+};
+
+const DIALECTS = { 'draft-07': Ajv, '2019-09': Ajv2019, '2020-12': Ajv2020 };
+export type Dialect = keyof typeof DIALECTS;
+
+const validators = new Map<Dialect, Ajv>();
+
+function validatorOf(dialect: Dialect): Ajv {
+  const validator = validators.get(dialect) ?? new DIALECTS[dialect](OPTIONS);
+  validators.set(dialect, validator);
+  return validator;
+}
+
+/** `undefined` for a dialect that the harness cannot judge. */
+export function dialectOf({ $schema }: JsonObject): Dialect | undefined {
+  if ($schema === undefined) return '2020-12';
+  return (Object.keys(DIALECTS) as Dialect[]).find((name) => String($schema).includes(`/${name}/`));
+}
+
+function withoutDialect({ $schema: _, ...schema }: JsonObject): JsonObject {
+  return schema;
+}
+
+export function faultOfSchema(schema: JsonObject, dialect: Dialect): string | undefined {
+  const validator = validatorOf(dialect);
+  if (!validator.validateSchema(withoutDialect(schema))) {
+    return validator.errorsText(validator.errors?.slice(0, 1), { dataVar: '' }).trim();
+  }
+  if (![...subschemas(schema)].some(({ $ref }) => $ref)) return undefined;
+  try {
+    bounded(() => validator.compile(withoutDialect(schema)));
+  } catch (error) {
+    // Whatever else stops the validator, such as a reference to the network, is not invalid.
+    const isDangling = error instanceof MissingRefError && error.missingRef.startsWith('#');
+    if (isDangling) return `${error.missingRef} refers to nothing`;
+  }
+  return undefined;
+}
+
+export function faultOfValue(schema: JsonObject, value: unknown): string | undefined {
+  const dialect = dialectOf(schema);
+  if (!dialect) throw new Untested('An output schema is in a dialect that the harness lacks.');
+  const validator = validatorOf(dialect);
+  try {
+    if (bounded(() => validator.validate(withoutDialect(schema), value))) return undefined;
+  } catch (error) {
+    throw new Untested(`An output schema could not be applied: ${(error as Error).message}`);
+  }
+  return validator.errorsText(validator.errors, { dataVar: 'structuredContent' });
+}
+
+function bounded(work: () => unknown): unknown {
+  return runInNewContext('work()', { work }, { timeout: MAX_VALIDATION_MS });
+}
+
+const SCHEMA_MAPS = ['properties', 'patternProperties', '$defs', 'definitions', 'dependentSchemas'];
+const SCHEMA_LISTS = ['anyOf', 'oneOf', 'allOf', 'prefixItems', 'items'];
+const SCHEMA_VALUES = ['items', 'additionalProperties', 'contains', 'not', 'if', 'then', 'else'];
+
+/** A schema and all the schemas in it. A property that is named like a keyword is not one. */
+export function* subschemas(schema: unknown): Generator<JsonObject> {
+  if (!isObject(schema)) return;
+  yield schema;
+  const children = [
+    ...SCHEMA_MAPS.flatMap((keyword) => entriesOf(schema[keyword]).map(([, child]) => child)),
+    ...SCHEMA_LISTS.flatMap((keyword) => itemsOf(schema[keyword])),
+    ...SCHEMA_VALUES.map((keyword) => schema[keyword]),
+  ];
+  for (const child of children) yield* subschemas(child);
+}
