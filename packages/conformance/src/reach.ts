@@ -1,9 +1,9 @@
-import { isRevision, LATEST_LEGACY, type Revision } from '@tenon-mcp/protocol/schema';
+import { isRevision, type Revision } from '@tenon-mcp/protocol/schema';
 import { isObject } from './json.ts';
 import { readChallenge } from './lab/authorization.ts';
 import { Lab, type Setting } from './lab/lab.ts';
-import { type Probe, probe, servesHttpSse } from './lab/probe.ts';
-import { Session, type Venue } from './lab/session.ts';
+import { type Probe, probe, servesHttpSse, shakeHands } from './lab/probe.ts';
+import type { Session, Venue } from './lab/session.ts';
 import type { Target, UrlTarget } from './wire/link.ts';
 import type { Patience } from './wire/patience.ts';
 import { StdioLink } from './wire/stdio.ts';
@@ -42,11 +42,9 @@ export async function reach(target: Target, patience: Patience): Promise<Venue &
   if (hasReplied(found.session)) return { ...venue, probe: found };
 
   // Some servers exit or hang on the probe, and take a handshake that comes first.
-  const session = new Session(venue, LATEST_LEGACY);
   const waitMs =
     found.handshake.silence === found.session.link.ended ? patience.startMs : patience.fullMs / 2;
-  const call = await session.settle(session.initialize(LATEST_LEGACY), waitMs);
-  await session.close();
+  const { session, call } = await shakeHands(venue, waitMs);
   if (hasReplied(session)) return { ...venue, probe: found };
   const printed = session.heard.map(({ text }) => `${text}\n`).join('');
   const stderr = session.link instanceof StdioLink ? printed + session.link.stderr : '';

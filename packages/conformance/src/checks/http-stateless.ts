@@ -17,7 +17,7 @@ import {
 } from './check.ts';
 import { expectStatus } from './http.ts';
 import { UNKNOWN_VERSION } from './lifecycle.ts';
-import { askInUnknownVersion, askWithoutCapabilities, isDualEra } from './stateless.ts';
+import { askInUnknownVersion, askWithoutCapabilities } from './stateless.ts';
 
 const PAGE = 'basic/transports/streamable-http';
 const NAMED = { tools: 'tools/call', prompts: 'prompts/get', resources: 'resources/read' };
@@ -61,7 +61,7 @@ const checks: Check[] = [
         'A request with no Mcp-Method': await askWith(lab, { 'Mcp-Method': undefined }),
         'A request with no Mcp-Name': await askByName(lab, undefined),
         // A server of both eras may take this for the request of an old client.
-        [`A request with no ${VERSION_HEADER}`]: lab.setting.probe.handshake.result
+        [`A request with no ${VERSION_HEADER}`]: lab.setting.probe.isDualEra
           ? undefined
           : await askWith(lab, { [VERSION_HEADER]: undefined }),
       }),
@@ -167,8 +167,7 @@ const checks: Check[] = [
     spec: `${PAGE}#earlier-streamable-http-revisions`,
     hint: 'Reply 405 Method Not Allowed.',
     async probe(lab): Promise<Finding> {
-      if (lab.setting.probe.handshake.result)
-        throw new Untested('The server takes the handshake too.');
+      if (lab.setting.probe.isDualEra) throw new Untested('The server takes the handshake too.');
       const session = await lab.session();
       const calls = [await session.visit('GET'), await session.visit('DELETE')];
       return calls.flatMap((call) => expectStatus(call, 405, String(call.http?.method)) ?? []);
@@ -181,7 +180,7 @@ const checks: Check[] = [
     spec: `${PAGE}#earlier-streamable-http-revisions`,
     hint: `Neither read nor write ${SESSION_HEADER}.`,
     async probe(lab): Promise<Finding> {
-      if (isDualEra(lab)) throw new Untested('The server takes the handshake too.');
+      if (lab.setting.probe.isDualEra) throw new Untested('The server takes the handshake too.');
       const call = await askWith(lab, { [SESSION_HEADER]: NO_SUCH });
       if (!call.result) return fault(`A request with a session id got ${call.outcome}.`, call);
       const minting = lab.calls.find(({ http }) => http?.replyHeaders['mcp-session-id']);

@@ -36,6 +36,10 @@ function reportsOf(lab: Lab): Report[] {
   });
 }
 
+function isQuestionToPerson({ method }: Heard): boolean {
+  return method === 'elicitation/create' || method === 'sampling/createMessage';
+}
+
 export const progressChecks: Check[] = [
   {
     id: 'progress.token',
@@ -99,9 +103,7 @@ export const progressChecks: Check[] = [
       const [slow] = (await lab.once(runSamples))
         .filter(
           (run) =>
-            run.rounds.length === 1 &&
-            run.last.result &&
-            !run.meanwhile.some(({ isRequest }) => isRequest),
+            run.rounds.length === 1 && run.last.result && !run.meanwhile.some(isQuestionToPerson),
         )
         .filter((run) => run.ms >= CANCELLABLE_MS || heardIn(run, PROGRESS).length > 1)
         .sort((a, b) => b.ms - a.ms);

@@ -168,7 +168,7 @@ export const shapeChecks: Check[] = [
     id: 'content.uris',
     title: 'The URI of a resource follows RFC 3986.',
     level: 'MUST',
-    spec: from('2025-03-26', 'server/resources#custom-uri-schemes', 'server/resources#resource'),
+    spec: from('2025-06-18', 'server/resources#custom-uri-schemes', 'server/resources#resource'),
     hint: 'Give it a scheme, and percent-encode spaces and all that is not ASCII.',
     judge: (lab) =>
       each(

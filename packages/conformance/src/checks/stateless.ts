@@ -19,10 +19,6 @@ const CACHEABLE = [
   'resources/read',
 ];
 
-export function isDualEra({ setting }: Lab): boolean {
-  return [setting.probe.handshake, ...setting.handshakes.values()].some(({ result }) => result);
-}
-
 export function askInUnknownVersion(lab: Lab): Promise<Call> {
   const meta = { [MetaKey.protocolVersion]: UNKNOWN_VERSION };
   return lab.request(lab.plainMethod, {}, { meta, isUnsound: true });
@@ -93,7 +89,7 @@ const checks: Check[] = [
     spec: COMPATIBILITY,
     hint: 'Put the versions in that error: it is all that the user of an older client will see.',
     judge(lab): Finding {
-      if (isDualEra(lab)) throw new Untested('The server takes the handshake too.');
+      if (lab.setting.probe.isDualEra) throw new Untested('The server takes the handshake too.');
       const { handshake } = lab.setting.probe;
       if (JSON.stringify(handshake.error ?? '').includes(lab.revision)) return undefined;
       return fault(
@@ -109,7 +105,7 @@ const checks: Check[] = [
     spec: COMPATIBILITY,
     hint: 'A client whose probe timed out falls back on the same process. Let discovery settle nothing.',
     judge(lab): Finding {
-      if (!isDualEra(lab)) throw new Untested('The server takes no handshake.');
+      if (!lab.setting.probe.isDualEra) throw new Untested('The server takes no handshake.');
       return expectResult(lab.setting.probe.handshake, '"initialize" after the probe');
     },
   },
@@ -123,7 +119,7 @@ const checks: Check[] = [
       const call = await lab.once(askWithoutCapabilities);
       const failure = expectCode(call, Code.invalidParams, 'A request with no client capabilities');
       // To a server of both eras, a request with no version is one of an older client.
-      if (failure || lab.setting.probe.handshake.result) return failure;
+      if (failure || lab.setting.probe.isDualEra) return failure;
       const meta = { [MetaKey.protocolVersion]: undefined };
       const unversioned = await lab.request(lab.plainMethod, {}, { meta, isUnsound: true });
       if (unversioned.http && unversioned.code === Code.headerMismatch) return undefined;

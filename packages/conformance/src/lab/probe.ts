@@ -14,6 +14,8 @@ export interface Probe {
   discover: Call;
   handshake: Call;
   isModern: boolean;
+  /** Whether it is modern, and takes a handshake too. */
+  isDualEra: boolean;
 }
 
 export async function probe(venue: Venue): Promise<Probe> {
@@ -34,7 +36,19 @@ export async function probe(venue: Venue): Promise<Probe> {
     (!handshake.result && discover.result?.capabilities !== undefined) ||
     itemsOf(at(discover.error, 'data', 'supported')).includes(LATEST_MODERN) ||
     [discover, list].some((call) => call?.result?.resultType !== undefined);
-  return { session, discover, handshake, isModern };
+  const isDualEra = isModern && Boolean(handshake.result ?? (await shakeHands(venue)).call.result);
+  return { session, discover, handshake, isModern, isDualEra };
+}
+
+/** A handshake with no probe before it. */
+export async function shakeHands(
+  venue: Venue,
+  waitMs = venue.patience.startMs,
+): Promise<{ session: Session; call: Call }> {
+  const session = new Session(venue, LATEST_LEGACY);
+  const call = await session.settle(session.initialize(LATEST_LEGACY), waitMs);
+  await session.close();
+  return { session, call };
 }
 
 /** Whether a URL that takes no POST is the event stream of the 2024-11-05 transport. */

@@ -1,5 +1,6 @@
 import type { Revision } from '@tenon-mcp/protocol/schema';
 import * as z from 'zod';
+import { at, show } from '../json.ts';
 
 export type Members = Record<string, z.ZodType>;
 
@@ -14,7 +15,9 @@ export const anyObject = AnyObject.optional();
 
 export function oneOfTypes(...options: (z.ZodObject | false)[]): z.ZodType {
   const present = options.filter((option) => option !== false);
-  return z.discriminatedUnion('type', present as [z.ZodObject, ...z.ZodObject[]]);
+  return z.discriminatedUnion('type', present as [z.ZodObject, ...z.ZodObject[]], {
+    error: ({ input }) => `This revision has no content of the type ${show(at(input, 'type'))}`,
+  });
 }
 
 /** The parts that several messages share, as one revision defines them. */

@@ -1,0 +1,24 @@
+import { join } from 'node:path';
+import { testConformance } from '@tenon-mcp/conformance/vitest';
+import { standIn } from './support/open-meteo.ts';
+
+const BUNDLE = join(import.meta.dirname, '..', 'dist', 'main.cjs');
+
+const samples = [
+  { name: 'calculate', arguments: { expression: '2 + 3 * 4' } },
+  { name: 'sqrt', arguments: { num: -1 } },
+  { name: 'get_weather', arguments: { city: 'Berlin' } },
+  { name: 'word_count', arguments: { text: 'word '.repeat(100_000) } },
+  { name: 'solve_word_problem', arguments: { problem: 'What is six sevens?' } },
+];
+
+testConformance(
+  async () => {
+    const { url } = await standIn();
+    return {
+      command: process.execPath,
+      args: [BUNDLE, '--forecast-url', url, '--geocoding-url', url],
+    };
+  },
+  { samples, callReadOnly: true, http: true },
+);

@@ -1,0 +1,21 @@
+import { testConformance } from '@tenon-mcp/conformance/vitest';
+import { BUNDLE, scratch } from './support/server.ts';
+
+const samples = [
+  { name: 'read_text_file', arguments: { path: 'notes ü.txt' } },
+  { name: 'read_media_file', arguments: { path: 'dot.png' } },
+  { name: 'write_file', arguments: { path: 'notes ü.txt', content: 'Sun.\n' } },
+  { name: 'delete_path', arguments: { path: 'keep' } },
+];
+
+testConformance(
+  () => {
+    const path = scratch({
+      'notes ü.txt': 'Rain.\n',
+      'dot.png': Buffer.from([0x89, 0x50]),
+      'keep/a': 'a',
+    });
+    return { command: process.execPath, args: [BUNDLE, '--allow-delete', path()] };
+  },
+  { samples, callReadOnly: true, http: true },
+);
