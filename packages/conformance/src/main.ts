@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import { parseCommandLine, UsageError } from '@tenon-mcp/protocol/cli';
 import { extendBaseline, isStale, parseBaseline } from './baseline.ts';
 import { FLAGS, HELP, readBaseline, runOptionsOf, targetOf } from './cli/command-line.ts';
-import { checkPaths, showProgress, writeReports, writeText } from './cli/output.ts';
+import { checkPaths, showProgress, writeFailure, writeReports, writeText } from './cli/output.ts';
 import { NoAnswerError } from './reach.ts';
 import { blockers, visible } from './report/report.ts';
 import { toRequirementsPage } from './report/requirements.ts';
@@ -19,15 +19,23 @@ async function main(): Promise<number> {
   checkPaths(flags);
   const target = targetOf(flags, operands);
   const options = runOptionsOf(flags);
-  const report = await runConformance(target, { ...options, onProgress: showProgress });
+  const report = await runConformance(target, { ...options, onProgress: showProgress }).catch(
+    (error: unknown) => {
+      if (error instanceof NoAnswerError) writeFailure(error.message, target, flags);
+      throw error;
+    },
+  );
   writeReports(report, flags);
   for (const expectation of parseBaseline(options.baseline ?? [])) {
     if (isStale(expectation, report.results))
       console.error(`The baseline lists what now passes: ${visible(expectation.line)}`);
   }
-  if (flags.baseline && flags['update-baseline']) {
+  const unspoken =
+    options.revisions?.filter((named) => !report.revisions.some((one) => one === named)) ?? [];
+  if (unspoken.length > 0) console.error(`The server does not speak ${unspoken.join(' or ')}.`);
+  if (flags.baseline && flags['update-baseline'] && !report.incomplete) {
     writeText(flags.baseline, extendBaseline(readBaseline(flags), report.results));
-    return report.incomplete ? 1 : 0;
+    return 0;
   }
   return report.incomplete || blockers(report, flags.strict ?? false).length > 0 ? 1 : 0;
 }

@@ -8,6 +8,8 @@ const Sample = z.strictObject({
   arguments: Members.default({}),
   /** What to put in a form, if the tool asks the user. Without it, the harness declines. */
   answer: Members.optional(),
+  /** Whether the tool is meant to fail. */
+  fails: z.boolean().optional(),
 });
 
 /** A call of a tool that the user allows the harness to make, several times over. */

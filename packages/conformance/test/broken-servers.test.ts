@@ -47,7 +47,7 @@ it('a sound server trips none, and in one of its forms passes each', {
     await runOverHttp(modernOnly, { samples }),
     await runOverHttp(legacyOnly, { revisions: ['2025-11-25'] }),
     await runOverHttp(withTasks, {
-      samples: [SAMPLES.point],
+      samples: [SAMPLES.point, SAMPLES.media],
       checks: ['tasks'],
       revisions: ['2025-11-25'],
     }),

@@ -75,6 +75,35 @@ it.for([
   ]).toEqual(expected);
 });
 
+it('a server whose only tool could run under any name gets no call at all', async () => {
+  const log = join(folder, 'one');
+  await run('has one tool', {}, log);
+  expect(readFileSync(log, 'utf8')).toContain('tools/list');
+  expect(readFileSync(log, 'utf8')).not.toContain('tools/call');
+});
+
+it.for([
+  ['never flushes', 'flush the output'],
+  ['crashes after the handshake', 'stderr: SyntaxError'],
+])('the report on a server that %s says "%s"', async ([way, words]) => {
+  const report = await run(way, {
+    checks: ['lifecycle.opens', 'jsonrpc.answers'],
+    timeoutMs: 1000,
+  });
+  expect(JSON.stringify(withVerdict(report, 'fail'))).toContain(words);
+});
+
+it('a token that lacks a scope, and events that end in CR, are no faults', async () => {
+  const respond = async (call, forward) => {
+    if (call.message.method === 'resources/read') return new Response(null, { status: 403 });
+    if (call.message.method !== 'tools/list') return undefined;
+    const event = `data: ${await (await forward(call)).text()}\r\r`;
+    return new Response(event, { headers: { 'content-type': 'text/event-stream' } });
+  };
+  const options = { revisions: ['2025-06-18'], checks: ['jsonrpc.answers', 'resources', 'tools'] };
+  expect(withVerdict(await runOverHttp({ http: respond }, options), 'fail', 'warn')).toEqual([]);
+});
+
 const http = (respond, options) => runOverHttp({ http: respond }, { timeoutMs: 1000, ...options });
 
 it('a web page is judged as a server that cannot be opened', async () => {

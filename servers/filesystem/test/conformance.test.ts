@@ -5,7 +5,7 @@ const samples = [
   { name: 'read_text_file', arguments: { path: 'notes ü.txt' } },
   { name: 'read_media_file', arguments: { path: 'dot.png' } },
   { name: 'write_file', arguments: { path: 'notes ü.txt', content: 'Sun.\n' } },
-  { name: 'delete_path', arguments: { path: 'keep' } },
+  { name: 'delete_path', arguments: { path: 'keep' }, fails: true },
 ];
 
 testConformance(

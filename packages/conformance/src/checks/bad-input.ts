@@ -3,7 +3,7 @@ import { show } from '../json.ts';
 import type { Lab } from '../lab/lab.ts';
 import { type Provocation, provoke } from '../lab/provoke.ts';
 import type { Session } from '../lab/session.ts';
-import { askUnknownMethod } from '../lab/survey.ts';
+import { askUnknownMethod, namingMethods } from '../lab/survey.ts';
 import { Call } from '../wire/transcript.ts';
 import {
   type Check,
@@ -19,11 +19,12 @@ import {
 } from './check.ts';
 
 const UNUSUAL_IDS = [0, -1, 2 ** 40, '', '9000', 'ключ "😀"'];
-const NAMELESS_REQUESTS = {
-  tools: 'tools/call',
-  prompts: 'prompts/get',
-  resources: 'resources/read',
-};
+
+export function sendUnknownNotification(lab: Lab): Promise<Provocation> {
+  return provoke(lab, () => ({ jsonrpc: '2.0', method: `notifications/${NO_SUCH}` }), {
+    isSilenceRight: true,
+  });
+}
 
 export function sendBrokenJson(lab: Lab): Promise<Provocation> {
   return provoke(lab, () => '{"jsonrpc": "2.0", "id": ');
@@ -74,8 +75,7 @@ export const badInputChecks: Check[] = [
     spec: Page.messages('notifications'),
     hint: 'Send nothing for a message with no id, even when its method is unknown.',
     async probe(lab): Promise<Finding> {
-      const unknown = { jsonrpc: '2.0', method: `notifications/${NO_SUCH}` };
-      await provoke(lab, () => unknown, { isSilenceRight: true });
+      await lab.once(sendUnknownNotification);
       const sent = lab.calls.filter(({ method, isRequest }) => method && !isRequest);
       // HTTP may refuse one with an error status, and say why in the body.
       return each(sent, 'None could be sent.', (call) => {
@@ -119,9 +119,8 @@ export const badInputChecks: Check[] = [
     hint: 'Validate params before the handler runs, and use the code that JSON-RPC defines.',
     async probe(lab): Promise<Finding> {
       const calls: Call[] = [];
-      for (const [capability, method] of Object.entries(NAMELESS_REQUESTS)) {
-        if (lab.declares(capability))
-          calls.push((await provoke(lab, (session) => session.compose(method))).call);
+      for (const method of await namingMethods(lab)) {
+        calls.push((await provoke(lab, (session) => session.compose(method))).call);
       }
       return each(calls, 'The server declares no tools, prompts or resources.', (call) =>
         expectRefusal(call, Code.invalidParams, `${call.method} with nothing named`),
@@ -150,12 +149,16 @@ export const badInputChecks: Check[] = [
   },
   {
     id: 'jsonrpc.survives',
-    title: 'After a malformed message, the next request is served.',
+    title: 'After a malformed or unknown message, the next request is served.',
     level: 'ADVICE',
     spec: Page.messages('messages'),
     hint: 'Catch errors for each message, not around the whole loop that reads them.',
     probe: async (lab) =>
-      [await lab.once(sendBrokenJson), ...(await lab.once(sendInvalidRequests))]
+      [
+        await lab.once(sendUnknownNotification),
+        await lab.once(sendBrokenJson),
+        ...(await lab.once(sendInvalidRequests)),
+      ]
         .filter(({ sentinel }) => !sentinel.result)
         .map(({ call, sentinel }) =>
           fault(`The next request got ${sentinel.outcome}.`, call, sentinel),

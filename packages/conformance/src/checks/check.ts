@@ -24,6 +24,7 @@ export type Check = {
   /** The default is all. */
   revisions?: readonly Revision[];
   transport?: 'stdio' | 'http';
+  suitsHttpSse?: boolean;
   /** A page of the specification, and its section. */
   spec: ByRevision<string>;
   /** Reports of hosts that this broke, as `owner/repository#number`. */
@@ -51,6 +52,12 @@ export function each<Item>(
 export function expectCode(call: Call, code: number, subject: string): Fault | undefined {
   if (call.code === code) return undefined;
   return fault(`${subject} got ${call.outcome}, not error ${code}.`, call);
+}
+
+/** For a check that passes on a refusal: silence is none. */
+export function replied(call: Call): Call {
+  if (call.reply || call.status) return call;
+  throw new Untested(`${call.method} got ${call.outcome}.`);
 }
 
 export function expectResult(call: Call, subject = call.method): Fault | undefined {

@@ -13,6 +13,7 @@ import { eachTool, NO_TOOLS } from './tools.ts';
 
 const TOOL = 'server/tools#tool';
 const MAX_NAME_LENGTH = 60;
+const MAX_MESSAGE_LENGTH = 10 * 2 ** 20;
 const BYTES_PER_TOKEN = 4;
 const MAX_TOKENS = 10_000;
 
@@ -82,7 +83,7 @@ const rules: Rule[] = [
           inputHas(
             tool,
             ({ type, items }) => [type].flat().includes('array') && items === undefined,
-          ) && 'has an array without',
+          ) && 'has an array without it',
       ),
   },
   {
@@ -197,6 +198,23 @@ const rules: Rule[] = [
     },
   },
   {
+    id: 'host.message-size',
+    title: 'No message is over 10 MiB.',
+    spec: Page.messages('messages'),
+    hint: 'Page or cut large results. The official TypeScript clients drop the connection past that.',
+    judge: (lab) =>
+      each(
+        lab.sessions.filter(({ heard, hasOverflowed }) => heard.length > 0 || hasOverflowed),
+        'The server sent nothing.',
+        ({ heard, hasOverflowed }) => {
+          const large = heard.find(({ length }) => length > MAX_MESSAGE_LENGTH);
+          if (large)
+            return fault(`One has ${large.length.toLocaleString('en')} characters.`, large);
+          return hasOverflowed && fault('It sent more than the harness will hold.');
+        },
+      ),
+  },
+  {
     id: 'host.context-cost',
     title: `The tool list costs a model under ${MAX_TOKENS.toLocaleString('en')} tokens.`,
     spec: TOOL,
@@ -210,7 +228,7 @@ const rules: Rule[] = [
         inputSchema,
       }));
       const tokens = Math.round(Buffer.byteLength(JSON.stringify(read)) / BYTES_PER_TOKEN);
-      const note = `${tools.length} tools cost about ${tokens.toLocaleString('en')} tokens.`;
+      const note = `The list of ${tools.length} costs about ${tokens.toLocaleString('en')} tokens.`;
       return tokens < MAX_TOKENS ? { note } : fault(note);
     },
   },

@@ -109,13 +109,19 @@ const checks: Check[] = [
   },
   {
     id: 'http.version-header-optional',
-    title: `A request with no ${VERSION_HEADER} is served.`,
+    title: `In a session, a request with no ${VERSION_HEADER} is served.`,
     level: 'SHOULD',
     revisions: since('2025-06-18', LEGACY),
     spec: VERSION,
-    hint: 'Fall back to the version of the session, or else to 2025-03-26.',
-    probe: async (lab) =>
-      expectResult(await askWith(lab, { [VERSION_HEADER]: undefined }), 'A request without it'),
+    hint: 'Fall back to the version of the session.',
+    async probe(lab): Promise<Finding> {
+      // With no session, the server is to assume 2025-03-26, and refuses if it lacks that.
+      await sessionIdOf(lab);
+      return expectResult(
+        await askWith(lab, { [VERSION_HEADER]: undefined }),
+        'A request without it',
+      );
+    },
   },
 ];
 

@@ -2,7 +2,7 @@ import { at, show } from '../json.ts';
 import { inBase64, paramHeaders, SESSION_HEADER, VERSION_HEADER } from '../lab/headers.ts';
 import { type Lab, Untested } from '../lab/lab.ts';
 import { callOptions, callParams, trials } from '../lab/sample-calls.ts';
-import { askUnknownMethod } from '../lab/survey.ts';
+import { askUnknownMethod, namingMethods } from '../lab/survey.ts';
 import { MODERN } from '../revisions.ts';
 import type { Call, HeaderValues } from '../wire/transcript.ts';
 import {
@@ -14,25 +14,29 @@ import {
   type Finding,
   fault,
   NO_SUCH,
+  replied,
 } from './check.ts';
 import { expectStatus } from './http.ts';
 import { UNKNOWN_VERSION } from './lifecycle.ts';
 import { askInUnknownVersion, askWithoutCapabilities } from './stateless.ts';
 
 const PAGE = 'basic/transports/streamable-http';
-const NAMED = { tools: 'tools/call', prompts: 'prompts/get', resources: 'resources/read' };
 
-/** A request that needs `Mcp-Name`, for something that does not exist. */
-function askByName(
+/** Each request that needs `Mcp-Name`, for something that does not exist. */
+async function askByName(
   lab: Lab,
+  subject: string,
   header: string | undefined,
-  isUnsound = true,
-): Promise<Call> | undefined {
-  const [, method] = Object.entries(NAMED).find(([capability]) => lab.declares(capability)) ?? [];
-  const params = method === NAMED.resources ? { uri: NO_SUCH } : { name: NO_SUCH };
-  return method
-    ? lab.request(method, params, { headers: { 'Mcp-Name': header }, isUnsound })
-    : undefined;
+): Promise<Record<string, Call>> {
+  const calls: Record<string, Call> = {};
+  for (const method of await namingMethods(lab)) {
+    const params = method === 'resources/read' ? { uri: NO_SUCH } : { name: NO_SUCH };
+    calls[`${method} with ${subject}`] = await lab.request(method, params, {
+      headers: { 'Mcp-Name': header },
+      isUnsound: true,
+    });
+  }
+  return calls;
 }
 
 function askWith(lab: Lab, headers: HeaderValues): Promise<Call> {
@@ -59,7 +63,7 @@ const checks: Check[] = [
     probe: async (lab) =>
       expectMismatches({
         'A request with no Mcp-Method': await askWith(lab, { 'Mcp-Method': undefined }),
-        'A request with no Mcp-Name': await askByName(lab, undefined),
+        ...(await askByName(lab, 'no Mcp-Name', undefined)),
         // A server of both eras may take this for the request of an old client.
         [`A request with no ${VERSION_HEADER}`]: lab.setting.probe.isDualEra
           ? undefined
@@ -76,7 +80,7 @@ const checks: Check[] = [
       const version = await askWith(lab, { [VERSION_HEADER]: UNKNOWN_VERSION });
       return expectMismatches({
         'A false Mcp-Method': await askWith(lab, { 'Mcp-Method': 'other/method' }),
-        'A false Mcp-Name': await askByName(lab, 'other'),
+        ...(await askByName(lab, 'a false Mcp-Name', 'other')),
         // It is an unknown version too, and either error is right.
         [`A false ${VERSION_HEADER}`]:
           version.code === Code.unsupportedVersion ? undefined : version,
@@ -90,11 +94,17 @@ const checks: Check[] = [
     spec: `${PAGE}#value-encoding`,
     hint: 'Decode a value of the form =?base64?…?=.',
     async probe(lab): Promise<Finding> {
-      const call = await askByName(lab, inBase64(NO_SUCH), false);
-      if (!call) throw new Untested('The server declares no tools, prompts or resources.');
-      return call.code === Code.headerMismatch
-        ? fault('It took an encoded name for a false one.', call)
-        : undefined;
+      const calls = Object.entries(await askByName(lab, 'an encoded name', inBase64(NO_SUCH)));
+      return each(
+        calls,
+        'The server declares no tools, prompts or resources.',
+        ([subject, call]) => {
+          return (
+            replied(call).code === Code.headerMismatch &&
+            fault(`${subject} got ${call.outcome}.`, call)
+          );
+        },
+      );
     },
   },
   {
@@ -113,23 +123,26 @@ const checks: Check[] = [
   },
   {
     id: 'http.param-headers',
-    title: 'A call whose Mcp-Param header is missing or false gets 400 with error -32020.',
+    title: 'An Mcp-Param header is decoded; a missing or false one gets 400 with error -32020.',
     level: 'MUST',
     spec: `${PAGE}#server-behavior-for-custom-headers`,
     hint: 'Compare the header of each "x-mcp-header" argument with its value in the body.',
     async probe(lab): Promise<Finding> {
       for (const trial of await lab.once(trials)) {
-        const [name] =
+        const [name, sent] =
           Object.entries(paramHeaders(trial.tool, trial.sample.arguments)).find(
             ([, value]) => value,
           ) ?? [];
-        if (!name) continue;
+        if (!name || !sent) continue;
         const callWith = (value: string | undefined): Promise<Call> =>
           lab.request(
             'tools/call',
             callParams(trial),
             callOptions(lab, trial, { headers: { [name]: value }, isUnsound: true }),
           );
+        const encoded = await callWith(sent.startsWith('=?base64?') ? sent : inBase64(sent));
+        if (encoded.code === Code.headerMismatch)
+          return fault(`It refused ${name} in base64.`, encoded);
         return expectMismatches({
           [`A call with no ${name}`]: await callWith(undefined),
           [`A false ${name}`]: await callWith(NO_SUCH),
@@ -175,14 +188,14 @@ const checks: Check[] = [
   },
   {
     id: 'http.no-session',
-    title: 'A server with no handshake ignores session ids, and gives none.',
+    title: 'A server with no handshake ignores session and event ids, and gives no session.',
     level: 'SHOULD',
     spec: `${PAGE}#earlier-streamable-http-revisions`,
     hint: `Neither read nor write ${SESSION_HEADER}.`,
     async probe(lab): Promise<Finding> {
       if (lab.setting.probe.isDualEra) throw new Untested('The server takes the handshake too.');
-      const call = await askWith(lab, { [SESSION_HEADER]: NO_SUCH });
-      if (!call.result) return fault(`A request with a session id got ${call.outcome}.`, call);
+      const call = await askWith(lab, { [SESSION_HEADER]: NO_SUCH, 'Last-Event-ID': NO_SUCH });
+      if (!call.result) return fault(`A request with such ids got ${call.outcome}.`, call);
       const minting = lab.calls.find(({ http }) => http?.replyHeaders['mcp-session-id']);
       return minting && fault('A response has a session id.', minting);
     },

@@ -1,12 +1,13 @@
 import { isIP } from 'node:net';
+import { REVISIONS } from '@tenon-mcp/protocol/schema';
 import { show } from '../json.ts';
 import { type Lab, Untested } from '../lab/lab.ts';
-import { provoke } from '../lab/provoke.ts';
 import { LEGACY, MODERN, since } from '../revisions.ts';
 import { EVENT_STREAM, isSuccess, mediaTypeOf } from '../wire/http.ts';
 import type { UrlTarget } from '../wire/link.ts';
 import type { Call } from '../wire/transcript.ts';
-import { type Check, each, type Fault, type Finding, fault, NO_SUCH, Page } from './check.ts';
+import { sendUnknownNotification } from './bad-input.ts';
+import { type Check, each, type Fault, type Finding, fault, Page, replied } from './check.ts';
 import { repeated } from './record.ts';
 
 export const STREAMABLE = since('2025-03-26');
@@ -68,9 +69,7 @@ const checks: Check[] = [
     spec: SENDING,
     hint: 'Reply 202 Accepted, not 200 or 204, and write nothing.',
     async probe(lab): Promise<Finding> {
-      await provoke(lab, () => ({ jsonrpc: '2.0', method: `notifications/${NO_SUCH}` }), {
-        isSilenceRight: true,
-      });
+      await lab.once(sendUnknownNotification);
       const sent = lab.calls.filter(({ message, isRequest, isSound, method }) => {
         return message.jsonrpc && !isRequest && (isSound || method);
       });
@@ -87,16 +86,23 @@ const checks: Check[] = [
     id: 'http.origin',
     title: 'A request from a foreign origin is refused, from 2025-11-25 with 403.',
     level: 'MUST',
+    revisions: REVISIONS,
+    suitsHttpSse: true,
     spec: SECURITY,
     hint: 'Compare Origin with a list of your own. Otherwise any web page can use the server.',
     async probe(lab): Promise<Finding> {
-      const headers = { Origin: `http://${FOREIGN_HOST}` };
-      const call = await lab.request(lab.plainMethod, {}, { headers, isUnsound: true });
-      if (isSuccess(call.status) && !isOnLoopback(lab)) {
-        throw new Untested('It takes any origin, which a public server may mean to.');
+      // The last two pass a test that looks only at how the origin begins.
+      for (const host of [FOREIGN_HOST, `localhost.${FOREIGN_HOST}`, `127.0.0.1.${FOREIGN_HOST}`]) {
+        const headers = { Origin: `http://${host}` };
+        const call = await lab.request(lab.plainMethod, {}, { headers, isUnsound: true });
+        if (isSuccess(call.status) && !isOnLoopback(lab)) {
+          throw new Untested('It takes any origin, which a public server may mean to.');
+        }
+        const isRefused =
+          lab.revision < '2025-11-25' ? Number(call.status) >= 400 : call.status === 403;
+        if (!isRefused) return expectStatus(call, 403, `The origin ${headers.Origin}`);
       }
-      if (lab.revision < '2025-11-25' && Number(call.status) >= 400) return undefined;
-      return expectStatus(call, 403, 'A foreign origin');
+      return undefined;
     },
   },
   {
@@ -112,7 +118,7 @@ const checks: Check[] = [
         {},
         { headers: { Host: FOREIGN_HOST }, isUnsound: true },
       );
-      return isSuccess(call.status)
+      return isSuccess(replied(call).status)
         ? fault(`It served a request for ${FOREIGN_HOST}.`, call)
         : undefined;
     },
@@ -178,7 +184,7 @@ const checks: Check[] = [
     hint: 'Keep it open until the response is sent. From 2025-11-25, you may close it after an event id and "retry".',
     judge: (lab) =>
       each(
-        streamsOf(lab).filter(({ excuse, isSound }) => isSound && !excuse),
+        streamsOf(lab).filter(({ isWaived, isSound }) => isSound && !isWaived),
         NO_STREAMS,
         (call) => {
           const { http, reply } = call;

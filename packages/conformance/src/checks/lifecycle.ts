@@ -1,6 +1,7 @@
 import { isRevision } from '@tenon-mcp/protocol/schema';
 import { at, itemsOf, show } from '../json.ts';
 import { type Lab, Untested } from '../lab/lab.ts';
+import { LISTS, servedLists } from '../lab/survey.ts';
 import { byEra, from, LEGACY } from '../revisions.ts';
 import type { Call } from '../wire/transcript.ts';
 import { type Check, each, expectResult, type Finding, fault } from './check.ts';
@@ -39,8 +40,12 @@ export const lifecycleChecks: Check[] = [
     level: 'MUST',
     spec: byEra('server/discover', 'basic/lifecycle#initialization'),
     hint: 'Implement "server/discover" for 2026-07-28, and "initialize" for the revisions before it.',
-    judge({ opening, isModern, revision }): Finding {
+    judge({ opening, isModern, revision, sessions }): Finding {
       if (!opening) throw new Untested('The run was out of time.');
+      if (!opening.reply && sessions[0]?.hasOverflowed)
+        return fault(`In place of a reply to ${opening.method}, it sent without end.`);
+      if (!opening.reply && opening.status === 404)
+        return fault('No MCP endpoint is at this path: it got HTTP 404.', opening);
       if (!opening.result || isModern) return expectResult(opening);
       const offered = opening.result.protocolVersion;
       if (offered === revision) return undefined;
@@ -61,6 +66,24 @@ export const lifecycleChecks: Check[] = [
       const call = await lab.request('ping');
       const isEmpty = Object.keys(call.result ?? {}).every((key) => key === '_meta');
       return isEmpty ? expectResult(call) : fault(`ping got ${show(call.result)}.`, call);
+    },
+  },
+  {
+    id: 'lifecycle.no-params',
+    title: 'A request that needs no params is served without any.',
+    level: 'MUST',
+    revisions: LEGACY,
+    spec: 'basic/utilities/ping#message-format',
+    hint: 'Take an absent "params" for an empty one.',
+    async probe(lab): Promise<Finding> {
+      const lists = (await servedLists(lab)).map(({ name }) => LISTS[name].method);
+      for (const method of new Set([lab.plainMethod, ...lists])) {
+        const session = await lab.session();
+        const call = session.send(session.frame({ ...session.compose(method), params: undefined }));
+        const failure = expectResult(await session.settle(call), `${method} with no "params"`);
+        if (failure) return failure;
+      }
+      return undefined;
     },
   },
   {

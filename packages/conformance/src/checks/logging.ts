@@ -66,6 +66,7 @@ export const loggingChecks: Check[] = [
       needs(lab, 'logging');
       if (!talkative) throw new Untested('No sample call logged.');
       const run = await runTrial(lab, talkative, 'emergency');
+      if (!run.last.result) throw new Untested('The sample call could not be repeated.');
       return heardIn(run, LOG)
         .filter(({ params }) => at(params, 'level') !== 'emergency')
         .map((heard) =>

@@ -140,7 +140,11 @@ export const messageChecks: Check[] = [
     spec: Page.messages('responses'),
     hint: 'Reply even when a handler fails. If the server is only slow, raise --timeout.',
     judge(lab): Finding {
-      const owed = lab.calls.filter((call) => call.isRequest && call.isSound && !call.excuse);
+      const owed = lab.calls.filter(
+        (call) => call.isRequest && call.isSound && !call.isWaived && !call.excuse,
+      );
+      if (!lab.opening?.reply && Number(lab.opening?.status) >= 400)
+        throw new Untested('No MCP endpoint answered.');
       return each(owed, 'No request could be sent.', (call) => {
         return !call.reply && fault(`${call.method} got ${call.outcome}.`, call);
       });
@@ -205,19 +209,18 @@ export const messageChecks: Check[] = [
     title: 'The server does not flood the client.',
     level: 'SHOULD',
     spec: 'server/utilities/logging#implementation-considerations',
-    hint: 'Limit the rate of log messages and progress, and the size of results.',
+    hint: 'Limit the rate of log messages and progress.',
     judge(lab): Finding {
-      if (!lab.sessions.some((session) => session.heard.length > 0 || session.hasOverflowed)) {
-        throw new Untested(NOTHING_HEARD);
-      }
-      return lab.sessions.flatMap(({ isFlooded, hasOverflowed, heard, calls }) => {
-        if (isFlooded)
-          return fault(
-            `It sent over ${MAX_UNASKED} messages that answer nothing.`,
-            heard.findLast(({ answers }) => !answers),
+      return each(
+        lab.sessions.filter(({ heard }) => heard.length > 0),
+        NOTHING_HEARD,
+        ({ isFlooded, heard }) => {
+          const example = heard.findLast(({ answers }) => !answers);
+          return (
+            isFlooded && fault(`It sent over ${MAX_UNASKED} messages that answer nothing.`, example)
           );
-        return hasOverflowed ? fault('It sent more than the harness will hold.', calls.at(-1)) : [];
-      });
+        },
+      );
     },
   },
 ];

@@ -21,15 +21,15 @@ function coversPath(resource: string, url: string): boolean {
 const checks: Check[] = [
   {
     id: 'oauth.challenge',
-    title: 'A request with no token gets 401, with a Bearer challenge that leads to the metadata.',
+    title: 'A request with no token gets 401; in 2025-06-18, with the address of the metadata.',
     level: 'MUST',
     spec: from('2025-06-18', `${PAGE}#error-handling`, `${PAGE}#access-token-usage`),
     hint: 'Reply 401 with WWW-Authenticate: Bearer resource_metadata="…".',
     async probe(lab): Promise<Finding> {
       const { refusal, header, metadataUrl } = await lab.once(readChallenge);
-      // Only this revision has no other way to find the metadata.
-      const lacksPointer = lab.revision === '2025-06-18' && !metadataUrl;
-      const isSound = /(?:^|,)\s*bearer\b/i.test(header) && !lacksPointer;
+      // The other revisions can do without the header, by a well-known address.
+      const isSound =
+        lab.revision === '2025-06-18' ? metadataUrl : !header || /(?:^|,)\s*bearer\b/i.test(header);
       return (
         expectStatus(refusal, 401, 'A request with no token') ??
         (isSound ? undefined : fault(`WWW-Authenticate is ${show(header)}.`, refusal))

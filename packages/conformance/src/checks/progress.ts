@@ -124,6 +124,12 @@ export const progressChecks: Check[] = [
       await session.withdraw(call);
       // Whatever comes before this reply may have been on its way already.
       const sentinel = await session.request(lab.plainMethod);
+      if (!sentinel.result)
+        return fault(
+          `After a cancellation, the next request got ${sentinel.outcome}.`,
+          call,
+          sentinel,
+        );
       const isAfter = (heard: Heard | undefined): boolean =>
         Number(heard?.order) > Number(sentinel.reply?.order);
       if (call.result && !isAfter(call.reply))

@@ -1,12 +1,19 @@
 import { at, entriesOf, isObject, type JsonObject, objectsOf } from '../json.ts';
 import type { Lab } from '../lab/lab.ts';
+import { isQuestion } from '../lab/sample-calls.ts';
 import type { Session } from '../lab/session.ts';
 import type { Call, Heard } from '../wire/transcript.ts';
+import { replied } from './check.ts';
 
 export const NO_QUESTIONS = 'The server asked nothing. Give a sample call that makes it ask.';
 
 export function messagesOf(lab: Lab): Heard[] {
-  return lab.heard.filter(({ value }) => isObject(value));
+  return lab.heard.filter(isMeantAsMessage);
+}
+
+/** As against a log line, in JSON or not. */
+export function isMeantAsMessage({ value }: Heard): boolean {
+  return isObject(value) && ['jsonrpc', 'id', 'result', 'params'].some((key) => key in value);
 }
 
 export function notificationsOf(lab: Lab, method: string): Heard[] {
@@ -64,6 +71,12 @@ export function contentsOf(lab: Lab): Carried[] {
     isObject(resource) ? { item: resource, call } : [],
   );
   return [...read, ...embedded];
+}
+
+/** Whether a tool ran to its end. With no reply at all, that is not known. */
+export function isServed(call: Call): boolean {
+  const { result } = replied(call);
+  return result !== undefined && !result.isError && !isQuestion(call);
 }
 
 export function textsOf(result: JsonObject | undefined): string[] {

@@ -5,19 +5,24 @@ import {
   callOptions,
   callParams,
   isQuestion,
+  isReadOnly,
   runSamples,
+  type SampleRun,
 } from '../lab/sample-calls.ts';
 import { MODERN } from '../revisions.ts';
 import type { Call } from '../wire/transcript.ts';
 import { type Check, Code, each, expectResult, type Finding, fault, NO_SUCH } from './check.ts';
-import { answeredOf, NO_QUESTIONS } from './record.ts';
+import { answeredOf, isServed, NO_QUESTIONS } from './record.ts';
 
 const PAGE = 'basic/patterns/mrtr';
 const REQUIREMENTS = `${PAGE}#server-requirements-basic-workflow`;
 const MAY_ASK: unknown[] = ['tools/call', 'prompts/get', 'resources/read'];
 
 /** Makes a sample call ask again, then answers it with something changed. */
-async function answerOddly(lab: Lab, change: (answers: JsonObject) => JsonObject): Promise<Call> {
+async function answerOddly(
+  lab: Lab,
+  change: (answers: JsonObject, run: SampleRun) => JsonObject,
+): Promise<Call> {
   const asking = (await lab.once(runSamples)).find(
     ({ rounds, last }) => rounds.length > 1 && last.result,
   );
@@ -32,7 +37,7 @@ async function answerOddly(lab: Lab, change: (answers: JsonObject) => JsonObject
   const question = await send({});
   if (!isQuestion(question)) throw new Untested('The sample call asked only once.');
   const answers = answersFor(question, asking);
-  return send({ ...answers, ...change(answers) });
+  return send({ ...answers, ...change(answers, asking) });
 }
 
 const checks: Check[] = [
@@ -103,6 +108,19 @@ const checks: Check[] = [
     },
   },
   {
+    id: 'rounds.invalid-answers',
+    title: 'Answers that are not an object are not acted on.',
+    level: 'SHOULD',
+    spec: `${PAGE}#error-handling`,
+    hint: 'Validate "inputResponses", and reply with error -32602.',
+    async probe(lab): Promise<Finding> {
+      const call = await answerOddly(lab, () => ({ inputResponses: 'none' }));
+      return isServed(call)
+        ? fault('A retry with a string for its answers was served.', call)
+        : undefined;
+    },
+  },
+  {
     id: 'rounds.tampered-state',
     title: 'State that the client has changed is refused.',
     // A MUST wherever the state matters, which cannot be seen from outside.
@@ -110,7 +128,9 @@ const checks: Check[] = [
     spec: REQUIREMENTS,
     hint: 'Sign "requestState". That is required if it bears on access or on what the tool does.',
     async probe(lab): Promise<Finding> {
-      const call = await answerOddly(lab, ({ requestState: state }) => {
+      const call = await answerOddly(lab, ({ requestState: state }, { tool, sample }) => {
+        if (sample.answer && !isReadOnly(tool))
+          throw new Untested('With changed state, a tool that writes might do harm.');
         if (typeof state !== 'string' || !state)
           throw new Untested('The server keeps no request state.');
         const middle = Math.floor(state.length / 2);
@@ -118,8 +138,7 @@ const checks: Check[] = [
           requestState: `${state.slice(0, middle)}${state[middle] === 'A' ? 'B' : 'A'}${state.slice(middle + 1)}`,
         };
       });
-      const isServed = call.result && !call.result.isError && !isQuestion(call);
-      return isServed ? fault('A retry with changed state was served.', call) : undefined;
+      return isServed(call) ? fault('A retry with changed state was served.', call) : undefined;
     },
   },
 ];

@@ -6,6 +6,8 @@ import type { StdioLink } from '../wire/stdio.ts';
 import type { Heard } from '../wire/transcript.ts';
 import { type Check, each, expectResult, type Finding, fault, Page } from './check.ts';
 
+import { isMeantAsMessage } from './record.ts';
+
 const EXIT_MS = 3000;
 const CHILDREN_EXIT_MS = 1000;
 const POLL_MS = 20;
@@ -51,7 +53,7 @@ export const stdioChecks: Check[] = [
     judge: (lab) =>
       each(linesOf(lab), 'The server wrote nothing.', (heard) => {
         const what = heard.text.trim() ? 'A line is not a message' : 'A line is blank';
-        return !isObject(heard.value) && fault(`${what}.`, heard);
+        return !isMeantAsMessage(heard) && fault(`${what}.`, heard);
       }),
   },
   {

@@ -8,6 +8,7 @@ import { type Check, each, type Finding, fault } from './check.ts';
 const PAGE = 'basic/patterns/subscriptions';
 const ACKNOWLEDGED = 'notifications/subscriptions/acknowledged';
 const UPDATED = 'notifications/resources/updated';
+const NO_CHANGE = 'The server reported no change. Give a sample call that makes one.';
 const NONE = 'The server offers no subscriptions.';
 
 const FILTER_OF_CHANGE: Record<string, string> = {
@@ -35,6 +36,16 @@ function subscriptionsOf(lab: Lab): { listen: Call; delivered: Heard[] }[] {
     .filter(
       ({ listen, delivered }) => delivered.length > 0 || (reportsChanges(lab) && !listen.result),
     );
+}
+
+/** The subscriptions, if any was seen to bring something. */
+function afterChanges(lab: Lab): ReturnType<typeof subscriptionsOf> {
+  const all = subscriptionsOf(lab);
+  return all.some(({ delivered }) => delivered.some(isChange)) ? all : [];
+}
+
+function isChange({ method }: Heard): boolean {
+  return method !== ACKNOWLEDGED && method !== 'notifications/cancelled';
 }
 
 function isUnrequested({ method, params }: Heard, filter: unknown): boolean {
@@ -88,19 +99,48 @@ const checks: Check[] = [
     },
   },
   {
+    id: 'subscriptions.cancelled',
+    title: 'Nothing comes on a subscription that was cancelled.',
+    level: 'MUST',
+    transport: 'stdio',
+    spec: 'basic/transports/stdio#cancellation',
+    hint: 'Forget the subscription when "notifications/cancelled" names its request.',
+    judge(lab): Finding {
+      const cancelled = lab.sessions.flatMap((session) =>
+        session.calls.flatMap((call, index) => {
+          const id =
+            call.method === 'notifications/cancelled' && at(call.message, 'params', 'requestId');
+          const listen = session.calls.find(
+            ({ method, message }) => method === 'subscriptions/listen' && message.id === id,
+          );
+          // The next request's reply shows that the server has read the cancellation.
+          const since = session.calls[index + 1]?.reply?.order ?? Infinity;
+          const later = session.heard.filter(
+            (heard) => heard.order > since && subscriptionIdOf(heard) && isChange(heard),
+          );
+          return listen && later.length > 0
+            ? { call, late: later.find((heard) => subscriptionIdOf(heard) === id) }
+            : [];
+        }),
+      );
+      return each(
+        cancelled,
+        NO_CHANGE,
+        ({ call, late }) => late && fault(`${late.method} came after it.`, call, late),
+      );
+    },
+  },
+  {
     id: 'subscriptions.filter',
     title: 'A subscription brings only what it asked for.',
     level: 'MUST',
     spec: `${PAGE}#opening-a-stream`,
     hint: 'Keep the filter of each subscription, and test each notification against it.',
     judge: (lab) =>
-      each(
-        subscriptionsOf(lab).filter(({ delivered }) => delivered.length > 0),
-        NONE,
-        ({ listen, delivered }) =>
-          delivered
-            .filter((heard) => isUnrequested(heard, at(listen.message, 'params', 'notifications')))
-            .map((heard) => fault(`${heard.method} brings what was not asked for.`, listen, heard)),
+      each(afterChanges(lab), NO_CHANGE, ({ listen, delivered }) =>
+        delivered
+          .filter((heard) => isUnrequested(heard, at(listen.message, 'params', 'notifications')))
+          .map((heard) => fault(`${heard.method} brings what was not asked for.`, listen, heard)),
       ),
   },
 ];

@@ -1,6 +1,6 @@
 import { describeIssues } from '@tenon-mcp/protocol/schema';
 import * as z from 'zod';
-import { at } from '../json.ts';
+import { at, objectsOf } from '../json.ts';
 import { type Lab, Untested } from '../lab/lab.ts';
 import { callOptions, callParams, needsTask, runSamples, trials } from '../lab/sample-calls.ts';
 import { needs } from '../lab/survey.ts';
@@ -17,6 +17,8 @@ import {
   fault,
   NO_SUCH,
 } from './check.ts';
+
+import { successfulRuns } from './tool-calls.ts';
 
 const PAGE = 'basic/utilities/tasks';
 const TERMINAL = ['completed', 'failed', 'cancelled'];
@@ -64,11 +66,34 @@ async function followTask(lab: Lab): Promise<Fault | undefined> {
   }
   const state = await lab.requestOn(session, 'tasks/get', { taskId });
   const stateFailure = expectResult(state) ?? faultOfTask(state.result, TERMINAL, state);
-  if (stateFailure || !lab.declares('tasks', 'cancel')) return stateFailure;
+  if (stateFailure) return stateFailure;
+  const list = lab.declares('tasks', 'list') && (await lab.requestOn(session, 'tasks/list'));
+  if (
+    list &&
+    !list.result?.nextCursor &&
+    !objectsOf(list.result?.tasks).some((task) => task.taskId === taskId)
+  ) {
+    return fault('The task is not listed.', list);
+  }
+  if (!lab.declares('tasks', 'cancel')) return undefined;
   return expectCode(
     await lab.requestOn(session, 'tasks/cancel', { taskId }),
     Code.invalidParams,
     'Cancelling a finished task',
+  );
+}
+
+/** Asks for a task of a tool that has none. */
+async function askForTask(lab: Lab): Promise<Call> {
+  const run = (await successfulRuns(lab)).find(
+    ({ tool }) => (at(tool, 'execution', 'taskSupport') ?? 'forbidden') === 'forbidden',
+  );
+  if (!run) throw new Untested('No sample call succeeded on a tool with no tasks.');
+  return lab.requestOn(
+    await lab.session('able'),
+    'tools/call',
+    { ...callParams(run), task: {} },
+    callOptions(lab, run),
   );
 }
 
@@ -110,6 +135,32 @@ const checks: Check[] = [
           last.code !== Code.invalidRequest && expectCode(last, Code.methodNotFound, 'A plain call')
         );
       });
+    },
+  },
+  {
+    id: 'tasks.undeclared',
+    title: 'A server with no tasks serves a call that asks for one as a plain call.',
+    level: 'MUST',
+    spec: `${PAGE}#task-support-and-handling`,
+    hint: 'Ignore "task" in the params.',
+    async probe(lab): Promise<Finding> {
+      if (lab.declares('tasks', 'requests', 'tools', 'call'))
+        throw new Untested('The server declares tasks.');
+      const call = await askForTask(lab);
+      return call.result?.content
+        ? undefined
+        : fault(`It got ${call.outcome}, with no content.`, call);
+    },
+  },
+  {
+    id: 'tasks.forbidden',
+    title: 'A tool that cannot run as a task refuses to, with error -32601.',
+    level: 'SHOULD',
+    spec: `${PAGE}#tool-level-negotiation`,
+    hint: 'Refuse "task" unless the tool\'s "taskSupport" is "optional" or "required".',
+    async probe(lab): Promise<Finding> {
+      needs(lab, 'tasks', 'requests', 'tools', 'call');
+      return expectCode(await askForTask(lab), Code.methodNotFound, 'Asked for a task, it');
     },
   },
   {

@@ -15,7 +15,7 @@ import { since } from '../revisions.ts';
 import { faultOfValue } from '../shapes/json-schema.ts';
 import type { Call } from '../wire/transcript.ts';
 import { type Check, each, expectResult, type Finding, fault } from './check.ts';
-import { blocksOf, textsOf } from './record.ts';
+import { blocksOf, isServed, textsOf } from './record.ts';
 
 export const NO_STRUCTURE = 'No sample call gave structured content.';
 
@@ -65,10 +65,10 @@ const NO_READER = 'No sample call is of a read-only tool that takes arguments.';
 export const toolCallChecks: Check[] = [
   {
     id: 'tools.samples',
-    title: 'Each sample call gets a result.',
+    title: 'Each sample call succeeds, or fails as it is meant to.',
     level: 'ADVICE',
     spec: 'server/tools#calling-tools',
-    hint: 'Mend the sample if it is wrong. A tool that fails replies with a result that has "isError".',
+    hint: 'Mend the sample, or give it "fails": true. A tool that fails replies with a result that has "isError".',
     async probe(lab): Promise<Finding> {
       const runs = await lab.once(runSamples);
       // Guessed arguments may be refused, and so may a plain call of a tool that needs a task.
@@ -76,8 +76,16 @@ export const toolCallChecks: Check[] = [
         ({ sample, tool, last }) =>
           last.result || (lab.setting.samples.includes(sample) && !needsTask(tool)),
       );
-      return each(owed, 'No sample call could be judged.', ({ sample, last }) =>
-        expectResult(last, `The call of ${show(sample.name)}`),
+      return each(owed, 'No sample call could be judged.', ({ sample, tool, last }) =>
+        last.result?.isError &&
+        !sample.fails &&
+        lab.setting.samples.includes(sample) &&
+        !needsTask(tool)
+          ? fault(
+              `The call of ${show(sample.name)} failed: ${show(textsOf(last.result)[0])}.`,
+              last,
+            )
+          : expectResult(last, `The call of ${show(sample.name)}`),
       );
     },
   },
@@ -127,8 +135,7 @@ export const toolCallChecks: Check[] = [
     hint: 'Validate the arguments against the schema before the tool runs.',
     probe: async (lab) =>
       each(await lab.once(callWithBadInput), NO_READER, ({ sample, call }) => {
-        const isServed = call.result && !call.result.isError && !isQuestion(call);
-        return isServed && fault(`${show(sample.name)} ran with invalid arguments.`, call);
+        return isServed(call) && fault(`${show(sample.name)} ran with invalid arguments.`, call);
       }),
   },
   {

@@ -2,7 +2,14 @@ import { isDeepStrictEqual } from 'node:util';
 import { headerParamsOf } from '@tenon-mcp/protocol/schema';
 import { isObject, type JsonObject, show } from '../json.ts';
 import { type Lab, Untested } from '../lab/lab.ts';
-import { declared, type Listed, listing, needs, readList } from '../lab/survey.ts';
+import {
+  declared,
+  type Listed,
+  listing,
+  mayCallUnknownTool,
+  needs,
+  readList,
+} from '../lab/survey.ts';
 import { from, MODERN, since } from '../revisions.ts';
 import { dialectOf, faultOfSchema, subschemas } from '../shapes/json-schema.ts';
 import { Heard } from '../wire/transcript.ts';
@@ -40,6 +47,19 @@ function schemasOf(tool: JsonObject): [string, JsonObject][] {
   });
 }
 
+function patternsOf(tool: JsonObject): string[] {
+  const all = schemasOf(tool).flatMap(([, schema]) => [...subschemas(schema)]);
+  return all.map(({ pattern }) => pattern).filter((pattern) => typeof pattern === 'string');
+}
+
+function isRegExp(pattern: string): boolean {
+  try {
+    return Boolean(new RegExp(pattern));
+  } catch {
+    return false;
+  }
+}
+
 function hasHeaderParams({ inputSchema }: JsonObject): boolean {
   return [...subschemas(inputSchema)].some((schema) => 'x-mcp-header' in schema);
 }
@@ -59,7 +79,7 @@ export const toolChecks: Check[] = [
   {
     id: 'tools.valid-schemas',
     title: 'Input and output schemas are valid JSON Schema.',
-    level: 'MUST',
+    level: from('2025-11-25', 'MUST', 'ADVICE'),
     spec: from('2025-11-25', 'basic#schema-validation', 'server/tools#tool'),
     hint: 'Validate the schema against its dialect, which is 2020-12 unless "$schema" names another.',
     probe: (lab) =>
@@ -76,6 +96,22 @@ export const toolChecks: Check[] = [
           return undefined;
         },
         (tool) => schemasOf(tool).length,
+      ),
+  },
+  {
+    id: 'tools.valid-patterns',
+    title: 'A pattern in a schema is a regular expression of ECMA-262.',
+    level: 'ADVICE',
+    spec: 'server/tools#tool',
+    hint: "JSON Schema asks for that syntax, and a client's validator may throw on any other.",
+    probe: (lab) =>
+      eachTool(
+        lab,
+        (tool) => {
+          const invalid = patternsOf(tool).find((pattern) => !isRegExp(pattern));
+          return invalid !== undefined && `has the pattern ${show(invalid)}`;
+        },
+        (tool) => patternsOf(tool).length,
       ),
   },
   {
@@ -112,6 +148,7 @@ export const toolChecks: Check[] = [
         throw new Untested('The server lists fewer than two tools.');
       const first = await listing(lab, 'tools');
       for (const again of [await readList(lab, 'tools'), await readList(lab, 'tools')]) {
+        if (!again.pages[0]?.result) throw new Untested('The tools could not be listed again.');
         const isReordered =
           isDeepStrictEqual(new Set(first.keys), new Set(again.keys)) &&
           !isDeepStrictEqual(first.keys, again.keys);
@@ -167,6 +204,8 @@ export const toolChecks: Check[] = [
     hint: 'Reply with error -32602. "isError" is for a tool that ran and failed.',
     async probe(lab): Promise<Finding> {
       needs(lab, 'tools');
+      if (!(await mayCallUnknownTool(lab)))
+        throw new Untested('Its only tool might run, whatever the name.');
       const call = await lab.request('tools/call', { name: NO_SUCH, arguments: {} });
       if (call.error) return undefined;
       return fault(`It got ${call.outcome}${call.result?.isError ? ' with "isError"' : ''}.`, call);

@@ -71,7 +71,7 @@ export const UNOBSERVABLE: [page: string, requirement: string, reason: string][]
   ],
   [
     'basic/utilities/tasks',
-    'Tasks are bound to their user, capped, logged and cleaned up; a running one can be cancelled.',
+    'Tasks tag their questions, and are bound to their user, capped, logged and cleaned up; a running one can be cancelled.',
     'It needs several users, or control of how long a task runs.',
   ],
   [
@@ -87,6 +87,11 @@ export const UNOBSERVABLE: [page: string, requirement: string, reason: string][]
     'server/resources',
     '`https:` is used only for what a client can fetch itself.',
     'The harness connects only to the address that it is given.',
+  ],
+  [
+    'server/tools',
+    'A list does not change as a side effect of a request.',
+    'A call may rightly change it for every client.',
   ],
   ['server/tools', 'A change of a list or a resource is notified.', NO_TRIGGER],
   ['server/tools', 'Calls are rate-limited and access-controlled, and output is sanitised.', HARM],

@@ -6,6 +6,7 @@ import { toJunit } from '../report/junit.ts';
 import type { Report } from '../report/report.ts';
 import { toTerminal } from '../report/terminal.ts';
 import type { RunOptions } from '../run.ts';
+import type { Target } from '../wire/link.ts';
 import { blaming, type Given } from './command-line.ts';
 
 const FORMATS = {
@@ -34,6 +35,20 @@ export function writeReports(report: Report, flags: Given): void {
       isVerbose: flags.verbose,
     }),
   );
+  writeFormats(report, flags);
+}
+
+/** The files of an earlier run must not pass for this one's. */
+export function writeFailure(incomplete: string, target: Target, flags: Given): void {
+  const summary = { fail: 0, warn: 0, pass: 0, 'not-tested': 0 };
+  const transport = 'url' in target ? 'http' : 'stdio';
+  writeFormats(
+    { server: {}, transport, revisions: [], durationMs: 0, incomplete, summary, results: [] },
+    flags,
+  );
+}
+
+function writeFormats(report: Report, flags: Given): void {
   for (const [flag, format] of Object.entries(FORMATS)) {
     const path = flags[flag as keyof typeof FORMATS];
     if (path === undefined) continue;

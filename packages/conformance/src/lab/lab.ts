@@ -101,7 +101,9 @@ export class Lab {
   async session(client: 'bare' | 'able' = 'bare'): Promise<Session> {
     const current = this.#current;
     const isAble = Object.keys(current?.capabilities ?? {}).length > 0;
-    if (current?.isUsable && this.#isReady && isAble === (client === 'able')) return current;
+    const isLive = current?.isUsable && !current.hasExpired && this.#isReady;
+    if (isLive && isAble === (client === 'able')) return current;
+    if (current?.hasExpired) this.#stalled('The server kept ending its sessions.');
     if (current?.hasOverflowed) this.#stalled('The server kept flooding the harness.');
     const call = await this.open(client === 'able' ? capabilitiesFor(this.revision) : {});
     if (this.isModern ? call.reply : call.result) return this.#current as Session;
@@ -123,13 +125,13 @@ export class Lab {
     // The first reply of a connection also waits for the process to start.
     const waitMs = session.calls.length === 0 ? this.setting.patience.startMs : undefined;
     const call = await session.request(method, params, { waitMs, ...options });
-    if (call.excuse) throw new Untested(call.excuse);
-    if (call.reply || call.status || !session.isUsable) return call;
-    if (!(await session.request(this.plainMethod)).reply) {
+    const isUnheard = !call.reply && !call.status && session.isUsable;
+    if (isUnheard && !(await session.request(this.plainMethod)).reply) {
       this.#stalled('The server kept hanging.');
       if (session.link instanceof StdioLink) session.link.interrupt();
       await this.close();
     }
+    if (call.excuse) throw new Untested(call.excuse);
     return call;
   }
 

@@ -19,9 +19,12 @@ export async function provoke(
   options: SendOptions & { isSilenceRight?: boolean; isAnswered?: () => boolean } = {},
 ): Promise<Provocation> {
   const session = await lab.session();
+  // A reply with no id must have only one message that it can answer.
+  if (session.calls.some(({ isOpen, isRequest, http }) => isOpen && !isRequest && !http))
+    await session.request(lab.plainMethod);
   const call = session.send(session.frame(write(session), { isUnsound: true, ...options }));
   if (call.http) await session.until(() => call.http?.isOver, lab.setting.patience.ms);
-  const sentinel = await session.request(lab.plainMethod);
+  const sentinel = await session.request(lab.plainMethod, {}, { waitMs: lab.setting.patience.ms });
   const graceMs = options.isSilenceRight
     ? AFTER_SENTINEL_IF_SILENCE_IS_RIGHT_MS
     : AFTER_SENTINEL_MS;
@@ -34,7 +37,7 @@ export async function provoke(
   if (excuse) throw new Untested(excuse);
   if (!sentinel.result) {
     // The check that provoked it reports this, as the consequence that it is.
-    sentinel.excuse = 'It followed a provocation.';
+    sentinel.isWaived = true;
     await lab.close();
   }
   return { call, sentinel };

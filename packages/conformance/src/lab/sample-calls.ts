@@ -89,7 +89,7 @@ export function answersFor({ result }: Call, { sample }: Trial): JsonObject {
   return { inputResponses, requestState: result?.requestState };
 }
 
-let lastToken = 0;
+let lastToken = 1000;
 
 /** Calls a tool, answers its questions, and asks for progress. */
 export async function runTrial(lab: Lab, trial: Trial, logLevel: string): Promise<SampleRun> {
@@ -101,7 +101,8 @@ export async function runTrial(lab: Lab, trial: Trial, logLevel: string): Promis
   const rounds: Call[] = [];
   let last: Call | undefined;
   do {
-    const progressToken = `progress-${++lastToken}`;
+    // A number, since that is what servers turn into a string. A cancelled call has a string.
+    const progressToken = ++lastToken;
     const meta = { progressToken, ...(lab.isModern && { [MetaKey.logLevel]: logLevel }) };
     const params = { ...callParams(trial), ...(last && answersFor(last, trial)) };
     last = await lab.requestOn(session, 'tools/call', params, callOptions(lab, trial, { meta }));

@@ -32,6 +32,10 @@ export interface SendOptions {
   waitMs?: number;
 }
 
+function isOpening({ method }: Call): boolean {
+  return method === 'initialize' || method === 'server/discover';
+}
+
 /** A connection on which the harness speaks one revision. */
 export class Session extends Connection {
   readonly revision: Revision;
@@ -40,6 +44,7 @@ export class Session extends Connection {
   /** What to put in a form that the server asks the user to fill in. */
   form: JsonObject | undefined;
   sessionId: string | undefined;
+  hasExpired = false;
   readonly #patience: Patience;
   #lastId = 0;
   #isInitialized = false;
@@ -72,6 +77,8 @@ export class Session extends Connection {
 
   override async settle(call: Call, ms?: number): Promise<Call> {
     await super.settle(call, ms);
+    if (call.isSound && !isOpening(call) && call.reply?.id !== call.message.id)
+      this.#excuseRefusal(call);
     if (call.method === 'initialize' && call.result) {
       this.#isInitialized = true;
       this.sessionId = call.http?.replyHeaders['mcp-session-id']?.toString();
@@ -129,16 +136,25 @@ export class Session extends Connection {
 
   /** Tells the server that the reply to a call is no longer wanted. */
   async withdraw(call: Call): Promise<void> {
-    call.excuse = 'The harness cancelled it.';
+    call.isWaived = true;
     if (this.isModern && call.http) call.http.abort.abort();
     else await this.notify('notifications/cancelled', { requestId: call.message.id });
   }
 
-  async close(): Promise<void> {
+  override async close(): Promise<void> {
     const isLingering = ({ reply, http }: Call): unknown => reply && http && !http.isOver;
     await this.until(() => !this.calls.some(isLingering), STREAM_END_MS);
     if (this.sessionId && this.isUsable) await this.visit('DELETE', { waitMs: FAREWELL_MS });
-    await this.link.close();
+    await super.close();
+  }
+
+  /** A token may lack a scope, and a server may end a session at any time. */
+  #excuseRefusal(call: Call): void {
+    if (call.status === 401 || call.status === 403)
+      call.excuse = `The token was refused with HTTP ${call.status}.`;
+    if (call.status !== 404 || !this.sessionId) return;
+    call.excuse = 'The server ended the session.';
+    this.hasExpired = true;
   }
 
   #answer({ id, method, value }: Heard): void {

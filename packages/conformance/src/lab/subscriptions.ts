@@ -35,6 +35,10 @@ export async function watchForChanges(lab: Lab, session: Session): Promise<Call[
     ]) {
       calls.push(await listen(lab, session, filter));
     }
+    if (session.transport === 'stdio') {
+      await session.withdraw(await listen(lab, session, { ...lists, resourceSubscriptions: uris }));
+      await session.request(lab.plainMethod);
+    }
     return calls;
   }
   if (session.transport === 'http') await session.visit('GET', { waitMs: STREAM_HEADERS_MS });
@@ -50,7 +54,7 @@ async function listen(lab: Lab, session: Session, notifications: JsonObject): Pr
       session.heard.some(({ order, method }) => method && order > call.order));
   if (!(await session.until(isMet, lab.setting.patience.ms))) lab.setting.patience.ranOut();
   call.isOpen = false;
-  call.excuse = 'A subscription lasts.';
+  call.isWaived = true;
   return call;
 }
 

@@ -1,4 +1,4 @@
-import { type JsonObject, objectsOf } from '../json.ts';
+import { at, itemsOf, type JsonObject, objectsOf } from '../json.ts';
 import type { Call } from '../wire/transcript.ts';
 import { type Lab, Untested } from './lab.ts';
 
@@ -8,6 +8,7 @@ export const MAX_PAGES = 100;
 /** How many resources are read, and how many prompts got. */
 const MAX_TRIED = 20;
 const MAX_COMPLETED = 5;
+const MAX_READ_LENGTH = 8 * 2 ** 20;
 
 export const LISTS = {
   tools: { method: 'tools/list', capability: 'tools', key: 'name' },
@@ -90,9 +91,13 @@ export async function servedLists(lab: Lab): Promise<Listing[]> {
 
 export async function readResources(lab: Lab): Promise<Call[]> {
   const reads: Call[] = [];
+  let length = 0;
   const uris = (await declared(lab, 'resources')).map(({ item }) => item.uri);
   for (const uri of spread(uris.filter((one) => typeof one === 'string'))) {
-    reads.push(await lab.request('resources/read', { uri }));
+    const read = await lab.request('resources/read', { uri });
+    reads.push(read);
+    length += read.reply?.length ?? 0;
+    if (length > MAX_READ_LENGTH) break;
   }
   return reads;
 }
@@ -132,6 +137,29 @@ export async function complete(lab: Lab): Promise<Call[]> {
     calls.push(await lab.request('completion/complete', { ref, argument: { name, value: '' } }));
   }
   return calls;
+}
+
+/**
+ * Whether a call of a tool that does not exist is safe. A server with one tool may not look at the
+ * name, so that tool must be one that only reads, or that cannot run with no arguments.
+ */
+export async function mayCallUnknownTool(lab: Lab): Promise<boolean> {
+  const tools = lab.declares('tools') ? await declared(lab, 'tools') : undefined;
+  if (tools?.length !== 1) return tools !== undefined;
+  const only = tools[0]?.item;
+  return (
+    at(only, 'annotations', 'readOnlyHint') === true ||
+    itemsOf(at(only, 'inputSchema', 'required')).length > 0
+  );
+}
+
+/** The methods that name something, and can safely be asked for what does not exist. */
+export async function namingMethods(lab: Lab): Promise<string[]> {
+  return [
+    (await mayCallUnknownTool(lab)) && 'tools/call',
+    lab.declares('prompts') && 'prompts/get',
+    lab.declares('resources') && 'resources/read',
+  ].filter((method) => method !== false);
 }
 
 export function askUnknownMethod(lab: Lab): Promise<Call> {

@@ -1,5 +1,5 @@
 import { parseJson } from '../json.ts';
-import { HttpLink, isSuccess } from './http.ts';
+import { EVENT_STREAM, HttpLink, isSuccess, mediaTypeOf } from './http.ts';
 import { HttpSseLink } from './http-sse.ts';
 import type { CommandTarget, Link, Listener, Target, UrlTarget } from './link.ts';
 import type { Patience } from './patience.ts';
@@ -25,6 +25,7 @@ export class Connection {
   readonly #waiters = new Set<() => void>();
   #unasked = 0;
   #bytes = 0;
+  #isClosing = false;
 
   constructor(target: Target, transport: Transport, patience: Patience) {
     this.transport = transport;
@@ -86,20 +87,30 @@ export class Connection {
   }
 
   /** Waits for the reply to a call, and notes why if none comes. */
-  async settle(call: Call, ms = this.#patience.ms): Promise<Call> {
+  async settle(call: Call, waitMs?: number): Promise<Call> {
+    const ms = waitMs ?? this.#patience.ms;
+    const isShortened = waitMs === undefined && ms < this.#patience.fullMs;
     const started = performance.now();
     const isOver = await this.until(() => call.reply ?? this.isOver(call), ms);
     call.isOpen = false;
     if (call.reply) this.#patience.answeredIn(performance.now() - started);
     else if (this.hasOverflowed) call.excuse = 'The server sent more than the harness will hold.';
     else if (this.#patience.signal.aborted) call.excuse = 'The run was out of time.';
-    else if (isOver) call.silence = call.http?.failure ?? 'the response held none';
-    else if (this.link.ended) call.silence = this.link.ended;
-    else {
+    else if (isOver) call.silence = call.http?.failure ?? describeEmptyResponse(call);
+    else if (this.link.ended) {
+      call.silence = this.link.ended;
+      if (this.link instanceof StdioLink) call.stderr = this.link.stderr;
+    } else {
       call.silence = `none came in ${Math.round(ms / 100) / 10} s`;
+      if (isShortened) call.excuse = 'No reply came in the short wait that follows a time-out.';
       this.#patience.ranOut();
     }
     return call;
+  }
+
+  async close(): Promise<void> {
+    this.#isClosing = true;
+    await this.link.close();
   }
 
   /** Whether HTTP has shown that no reply will come. */
@@ -120,8 +131,12 @@ export class Connection {
     const isInBatch = Array.isArray(value) && value.length > 0;
     for (const member of isInBatch ? value : [value]) {
       const heard = Object.assign(new Heard(text, member, stream), { flaw, isInBatch });
-      const call = heard.isResponse && flaw !== 'unterminated' && this.#callAnsweredBy(heard);
-      if (call) this.#pair(call, heard);
+      const call = heard.isResponse ? this.#callAnsweredBy(heard) : undefined;
+      if (call?.silence && this.#isClosing) {
+        heard.flaw = 'late';
+        call.silence =
+          'it came only when the input was closed: flush the output after each message';
+      } else if (call) this.#pair(call, heard);
       else if (++this.#unasked > MAX_UNASKED) continue;
       this.heard.push(heard);
       if (heard.isRequest) this.onRequest(heard);
@@ -140,10 +155,25 @@ export class Connection {
 
   /** A wrong id is one fault. Pairing it all the same keeps it from looking like many. */
   #callAnsweredBy({ id, stream }: Heard): Call | undefined {
-    const named = this.calls.findLast(({ message }) => {
-      return id !== undefined && message.id === id && !('result' in message || 'error' in message);
-    });
-    const candidates = named ? [named] : stream ? [stream] : this.calls.filter((c) => c.isOpen);
+    const asked = this.calls.filter(
+      ({ message }) => id !== undefined && 'id' in message && 'method' in message,
+    );
+    const named =
+      asked.findLast(({ message }) => message.id === id) ??
+      asked.findLast(
+        ({ message, reply }) =>
+          !reply && JSON.stringify(id).replaceAll('"', '') === `${message.id}`,
+      );
+    const open = this.calls.filter(
+      (call) => call.isOpen && ((id ?? null) === null || call.isRequest),
+    );
+    const candidates = named ? [named] : stream ? [stream] : open;
     return candidates.find((call) => !call.reply && call.bytes.length > 0);
   }
+}
+
+function describeEmptyResponse({ http }: Call): string {
+  return mediaTypeOf(http) === EVENT_STREAM
+    ? 'the stream held none: an event ends in a blank line, and has the type "message"'
+    : 'the response held none';
 }

@@ -10,7 +10,7 @@ import type { Call, HeaderValues, HttpExchange } from './transcript.ts';
 export const EVENT_STREAM = 'text/event-stream';
 const BODY_KEPT = 65_536;
 const EVENTS_KEPT = 1000;
-const DEFAULT_RETRY_MS = 100;
+const SHORTEST_RETRY_MS = 100;
 const MAX_RATE_LIMIT_RETRIES = 3;
 
 export function newExchange(method: string, headers: HeaderValues): HttpExchange {
@@ -85,11 +85,14 @@ export class HttpLink implements Link {
 
   /** A server with sessions may close a stream early, and expect to be polled. */
   async #resume(call: Call, http: HttpExchange): Promise<void> {
-    while (call.isRequest && !call.reply && !('Mcp-Method' in http.headers)) {
+    const isAwaited = (): boolean => !(call.reply || call.silence || call.isWaived);
+    while (call.isRequest && isAwaited() && !http.headers['Mcp-Method']) {
       const lastId = http.events.findLast(({ id }) => id)?.id;
       if (!lastId) return;
       http.wasResumed = true;
-      await sleep(http.retryMs ?? DEFAULT_RETRY_MS, undefined, { signal: http.abort.signal });
+      await sleep(Math.max(http.retryMs ?? 0, SHORTEST_RETRY_MS), undefined, {
+        signal: http.abort.signal,
+      });
       const headers = { ...http.headers, 'Last-Event-ID': lastId };
       const response = await this.#request(this.target.url, { ...http, method: 'GET', headers });
       if (response.statusCode !== 200) return void response.destroy();
@@ -141,6 +144,7 @@ export class HttpLink implements Link {
       },
       onRetry: (retryMs) => Object.assign(http, { retryMs }),
     });
+    let last: string | undefined;
     const decoder = new TextDecoder('utf-8', { fatal: true });
     for await (const chunk of response as AsyncIterable<Buffer>) {
       this.listener.count(chunk.length);
@@ -150,8 +154,12 @@ export class HttpLink implements Link {
       } catch {
         return this.listener.hear(chunk.toString(), call, 'encoding');
       }
+      if (http.body.length < BODY_KEPT) http.body += text.slice(0, BODY_KEPT);
       parser.feed(text);
+      last = text.at(-1);
       this.listener.changed();
     }
+    // The parser holds back a carriage return until it sees what follows.
+    if (last === '\r') parser.feed('\n');
   }
 }

@@ -44,6 +44,8 @@ export class StdioLink implements Link {
 
   /** Stops reading, and ends a server that is past waiting for. */
   interrupt(): void {
+    // A message that the harness cut short is no fault of the server's.
+    if (Buffer.concat(this.#line, 1).toString() === '{') this.#lineBytes = 0;
     this.tree.child.stdout.destroy();
     this.tree.child.kill();
   }

@@ -4,6 +4,8 @@ import { at, clip, isObject, type JsonObject, show } from '../json.ts';
 /** How much of a message is kept as text, to be shown. */
 export const EXCERPT_LENGTH = 1500;
 
+const STDERR_LINES = 12;
+
 let clock = 0;
 
 export type HeaderValues = Record<string, string | undefined>;
@@ -14,7 +16,7 @@ export interface HttpExchange {
   headers: HeaderValues;
   status?: number;
   replyHeaders: IncomingHttpHeaders;
-  /** The start of a body that is no event stream. */
+  /** The start of the body. */
   body: string;
   events: { id: string | undefined; isEmpty: boolean }[];
   retryMs?: number;
@@ -38,8 +40,12 @@ export class Call {
   reply?: Heard;
   /** Why the wait for a reply ended without one. */
   silence?: string;
-  /** Set when the harness withdrew it, or could not listen for its reply. */
+  /** Why what came of it says nothing about the server. No fault rests on such a call. */
   excuse?: string;
+  /** Whether no reply is owed, as after a cancellation. */
+  isWaived = false;
+  /** The server's last words, if it ended in place of replying. */
+  stderr?: string;
   /** Whether a response with no fitting id may still be taken as the answer to it. */
   isOpen = true;
 
@@ -93,11 +99,14 @@ export class Heard {
   /** Over HTTP, the call whose response carried it. */
   readonly stream: Call | undefined;
   answers?: Call;
-  flaw?: 'encoding' | 'unterminated';
+  /** `late` came only when the server's input was closed. */
+  flaw?: 'encoding' | 'unterminated' | 'late';
+  readonly length: number;
   isInBatch = false;
 
   constructor(text: string, value: unknown, stream?: Call) {
     this.text = clip(text, EXCERPT_LENGTH);
+    this.length = text.length;
     this.value = value;
     this.stream = stream;
   }
@@ -120,7 +129,8 @@ export class Heard {
   }
 
   get isResponse(): boolean {
-    const { value } = this;
+    const { value, flaw } = this;
+    if (flaw === 'unterminated' || flaw === 'late') return false;
     return isObject(value) && !this.method && ['id', 'result', 'error'].some((key) => key in value);
   }
 }
@@ -140,7 +150,7 @@ export function describeExchange(evidence: Evidence[]): string[] {
 
 const TELLING_HEADER = /^(mcp-|origin|host|www-auth|location|x-accel|last-event)/i;
 
-function describeCall({ http, bytes, reply, silence }: Call): string[] {
+function describeCall({ http, bytes, reply, silence, stderr }: Call): string[] {
   const lines = bytes.length > 0 ? [`→ ${clip(bytes.toString(), EXCERPT_LENGTH)}`] : [];
   if (http) {
     lines.unshift(`→ ${http.method}${describeHeaders(http.headers)}`);
@@ -148,7 +158,9 @@ function describeCall({ http, bytes, reply, silence }: Call): string[] {
     if (http.status) lines.push(`← ${http.status} ${type}${describeHeaders(http.replyHeaders)}`);
     if (http.body && !reply) lines.push(`← ${clip(http.body, EXCERPT_LENGTH)}`);
   }
-  return silence && !reply ? [...lines, `← (${silence})`] : lines;
+  if (!silence || reply) return lines;
+  const lastWords = (stderr ?? '').split(/\r?\n/).filter(Boolean).slice(-STDERR_LINES);
+  return [...lines, `← (${silence})`, ...lastWords.map((line) => `stderr: ${line}`)];
 }
 
 function describeHeaders(headers: HeaderValues | IncomingHttpHeaders): string {

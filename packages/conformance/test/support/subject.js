@@ -20,7 +20,7 @@ export function subject() {
     holdsNothingPrivate: true,
     tools: [
       tool('point', {
-        input: z.object({ region: z.string().meta({ 'x-mcp-header': 'Region' }) }),
+        input: z.object({ region: z.string().regex(/./).meta({ 'x-mcp-header': 'Region' }) }),
         output: z.object({ x: z.number() }),
         annotations: { readOnlyHint: true },
         icons: [{ src: 'https://example.com/point.png' }],
@@ -52,6 +52,7 @@ export function subject() {
         },
       }),
       tool('interview', {
+        annotations: { readOnlyHint: true },
         prepare: (_, { ask }) =>
           Promise.all([
             ask.can('elicitation') && ask.user('who', 'Who?', z.object({ name: z.string() })),

@@ -43,7 +43,7 @@ const ways = {
   },
   gibberish: () => createInterface(process.stdin).on('line', () => console.log('hello')),
   'hangs after the handshake': () => serve(stay),
-  'crashes after the handshake': () => serve(() => process.exit(3)),
+  'crashes after the handshake': () => serve(() => JSON.parse('Bad state')),
   'ignores SIGTERM'() {
     process.on('SIGTERM', () => {});
     appendFileSync(log, `${process.pid}\n`);
@@ -86,6 +86,12 @@ const ways = {
         }),
       ]),
     ),
+  'has one tool': () => serve(withTools([tool('erase')])),
+  'never flushes'() {
+    process.stdout.cork();
+    process.stdin.on('end', () => process.stdout.uncork());
+    serve(withTools([]));
+  },
   'speaks markup': () => serve(withTools([tool(MARKUP)]), { name: MARKUP, version: '1' }),
   'speaks other scripts': () =>
     serve(

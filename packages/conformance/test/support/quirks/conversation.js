@@ -48,6 +48,7 @@ export const withTasks = all(
             : error(message, this.plainCode ?? -32601),
         ];
       }
+      if (params?.task && !this.servesAnyTask) return [error(message, -32601)];
       if (!method?.startsWith('tasks/')) return undefined;
       if (params.taskId !== 'one' || method === 'tasks/cancel')
         return [error(message, this.unknownCode ?? -32602)];
@@ -82,6 +83,12 @@ export const conversationQuirks = {
   'logging.only-when-asked': { ...touch, ...withMeta({ [Meta.logLevel]: 'debug' }) },
 
   'progress.token': { ...touch, ...withMeta({ progressToken: 1 }) },
+  'progress.token: as a string': {
+    ...touch,
+    ...onNotice('progress', (params) =>
+      Object.assign(params, { progressToken: `${params.progressToken}` }),
+    ),
+  },
   'progress.increases': {
     ...touch,
     ...onNotice('progress', (params) => Object.assign(params, { progress: 1 })),
@@ -147,6 +154,11 @@ export const conversationQuirks = {
   },
   'rounds.asks-again': onRetry(({ inputResponses }) => !inputResponses.poem),
   'rounds.extra-answers': onRetry(({ inputResponses }) => Object.keys(inputResponses).length > 3),
+  'rounds.invalid-answers': {
+    ...interview,
+    hear: (message) =>
+      message.params?.inputResponses === 'none' && [result(message, { content: [] })],
+  },
   'rounds.tampered-state': { ...interview, hear: ({ params }) => void delete params?.requestState },
 
   'subscriptions.acknowledged': {
@@ -158,6 +170,11 @@ export const conversationQuirks = {
     ...touch,
     ...onNotice('resources/updated', (params) => delete params._meta),
   },
+  'subscriptions.cancelled': {
+    ...touch,
+    only: 'stdio',
+    hear: ({ method }) => method === 'notifications/cancelled' && [],
+  },
   'subscriptions.filter': {
     ...touch,
     hear: ({ params }) =>
@@ -166,5 +183,11 @@ export const conversationQuirks = {
 
   'tasks.unknown-task': { ...withTasks, unknownCode: -32603 },
   'tasks.required': { ...withTasks, plainCode: -32603 },
+  'tasks.undeclared': {
+    ...legacy,
+    samples: ['point'],
+    hear: (message) => message.params?.task && [error(message, -32602)],
+  },
+  'tasks.forbidden': { ...withTasks, samples: ['media'], servesAnyTask: true },
   'tasks.lifecycle': { ...withTasks, firstStatus: 'pending' },
 };

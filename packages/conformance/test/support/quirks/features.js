@@ -27,6 +27,11 @@ export const featureQuirks = {
   'tools.list': refuse('tools/list', -32601),
   'tools.valid-schemas': withProperty('size', { type: 'int' }),
   'tools.valid-schemas: a dangling reference': withProperty('size', { $ref: '#/$defs/size' }),
+  'tools.valid-patterns': withProperty('code', { type: 'string', pattern: '([' }),
+  'tools.samples: an error': onCall('point', (value) => Object.assign(value, { isError: true })),
+  'host.message-size': onResult('resources/read', ({ contents: [first] }) =>
+    Object.assign(first, { text: 'a'.repeat(11 * 2 ** 20) }),
+  ),
   'tools.names': toolWith({ name: 'get point' }),
   'tools.unique-names': toolWith({ name: 'erase' }),
   'tools.stable-order': onResult('tools/list', function ({ tools }, { params }) {

@@ -72,6 +72,10 @@ const quirks = {
   ),
   'http.accepted': { ...legacy, ...restatus(202, 204) },
   'http.origin': onCall(({ headers }) => headers.delete('origin')),
+  'http.origin: by its start': onCall(
+    ({ headers }) =>
+      headers.get('origin')?.startsWith('http://localhost') && headers.delete('origin'),
+  ),
   'http.origin: not with 403': restatus(403, 400),
   'http.host': onCall((call) => {
     call.headers.set('host', '127.0.0.1');
@@ -178,7 +182,7 @@ const quirks = {
       ],
   },
 
-  'oauth.challenge': { ...withOauth, isMute: true },
+  'oauth.challenge': { ...withOauth, revision: '2025-06-18', isMute: true },
   'oauth.metadata': { ...withOauth, metadata: { authorization_servers: [] } },
   'oauth.invalid-token': { ...withOauth, takesAnyToken: true },
   'oauth.scope': { ...withOauth, scope: '' },

@@ -88,7 +88,10 @@ export function all(...quirks) {
 }
 
 export const modernOnly = {
-  ...onResult('server/discover', (value) => Object.assign(value, { supportedVersions: [MODERN] })),
+  ...onResult('server/discover', (value) => {
+    value.supportedVersions = [MODERN];
+    value.capabilities.extensions = { 'com.example/modern-only': {} };
+  }),
   hear: (message) =>
     message.method === 'initialize' && [error(message, -32022, { supported: [MODERN] })],
 };

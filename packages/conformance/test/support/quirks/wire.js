@@ -76,6 +76,11 @@ export const wireQuirks = {
     hear: (message) => void (message.method && Object.assign(message, { jsonrpc: '2.0' })),
   },
   'jsonrpc.survives': { ...stdio, hear: (_, text) => void JSON.parse(text) },
+  'jsonrpc.survives: an unknown notification': {
+    ...stdio,
+    hear: ({ method }) => method?.startsWith('notifications/tenon') && process.exit(1),
+  },
+  'stdio.purity: a log in JSON': { ...stdio, start: () => console.log('{"level":30,"msg":"Up"}') },
   'jsonrpc.batch': { revision: '2025-03-26', hear: (message) => Array.isArray(message) && [] },
 
   'stdio.purity': { ...stdio, start: () => console.log('Server running on stdio') },
@@ -108,6 +113,10 @@ export const wireQuirks = {
   'lifecycle.ping': {
     ...legacy,
     ...onResult('ping', (value) => Object.assign(value, { pong: true })),
+  },
+  'lifecycle.no-params': {
+    ...legacy,
+    hear: (message) => message.id && !message.params && [error(message, -32603)],
   },
   'lifecycle.no-early-requests': {
     ...legacy,
