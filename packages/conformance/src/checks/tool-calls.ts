@@ -60,6 +60,14 @@ export async function callWithBadInput(lab: Lab): Promise<(Trial & { call: Call 
   return [...tried.values()];
 }
 
+function mustSucceed({ revision, setting }: Lab, { sample, tool }: Trial): boolean {
+  // A tool may need what old revisions lack, such as forms. The newer ones show a mistaken sample.
+  const isOutdated =
+    revision < '2025-06-18' &&
+    setting.handshakes.get('2025-06-18')?.result?.protocolVersion === '2025-06-18';
+  return setting.samples.includes(sample) && !sample.fails && !needsTask(tool) && !isOutdated;
+}
+
 const NO_READER = 'No sample call is of a read-only tool that takes arguments.';
 
 export const toolCallChecks: Check[] = [
@@ -77,10 +85,7 @@ export const toolCallChecks: Check[] = [
           last.result || (lab.setting.samples.includes(sample) && !needsTask(tool)),
       );
       return each(owed, 'No sample call could be judged.', ({ sample, tool, last }) =>
-        last.result?.isError &&
-        !sample.fails &&
-        lab.setting.samples.includes(sample) &&
-        !needsTask(tool)
+        last.result?.isError && mustSucceed(lab, { sample, tool })
           ? fault(
               `The call of ${show(sample.name)} failed: ${show(textsOf(last.result)[0])}.`,
               last,
