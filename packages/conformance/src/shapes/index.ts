@@ -1,4 +1,4 @@
-import { MetaKey, type Revision } from '@tenon-mcp/protocol/schema';
+import { LogLevel, MetaKey, type Revision } from '@tenon-mcp/protocol/schema';
 import * as z from 'zod';
 import {
   AnyObject,
@@ -13,17 +13,6 @@ import {
   text,
 } from './content.ts';
 import { questionsOf } from './questions.ts';
-
-export const LOG_LEVELS = [
-  'debug',
-  'info',
-  'notice',
-  'warning',
-  'error',
-  'critical',
-  'alert',
-  'emergency',
-] as const;
 
 /**
  * What a server may send in one revision, by method. These are exact, where the protocol package's
@@ -167,7 +156,7 @@ function notificationsOf(revision: Revision, { since }: Parts): Members {
       total: z.number().optional(),
       ...since('2025-03-26', { message: text }),
     }),
-    'notifications/message': params({ level: z.enum(LOG_LEVELS), logger: text, data: z.unknown() }),
+    'notifications/message': params({ level: LogLevel, logger: text, data: z.unknown() }),
     ...(revision === '2025-11-25' && {
       'notifications/elicitation/complete': z.object({ elicitationId: z.string() }),
     }),
