@@ -204,7 +204,9 @@ const checks: Check[] = [
     judge: (lab) =>
       // The revision is not yet agreed when the handshake's own stream opens.
       each(
-        streamsOf(lab).filter(({ method, isSound }) => isSound && method !== 'initialize'),
+        streamsOf(lab).filter(
+          ({ method, isSound, reply }) => isSound && reply && method !== 'initialize',
+        ),
         NO_STREAMS,
         (call) => {
           const [first] = call.http?.events ?? [];

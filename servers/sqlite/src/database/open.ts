@@ -1,0 +1,134 @@
+import {
+  accessSync,
+  closeSync,
+  constants,
+  existsSync,
+  mkdirSync,
+  openSync,
+  readSync,
+  statSync,
+} from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname } from 'node:path';
+import type Sqlite from 'better-sqlite3';
+import { QueryError } from '../errors.ts';
+
+const MAX_LOCK_WAIT_MS = 5000;
+/** The byte of the file's header that is 2 in WAL mode. */
+const WRITE_VERSION_OFFSET = 18;
+
+export type Database = Sqlite.Database;
+
+export interface Settings {
+  path: string;
+  isReadOnly: boolean;
+  timeoutMs: number;
+  maxRows: number;
+}
+
+const load = createRequire(import.meta.filename);
+
+export function lockWaitMs({ timeoutMs }: Settings): number {
+  return Math.min(MAX_LOCK_WAIT_MS, Math.floor(timeoutMs / 2));
+}
+
+export function open(
+  settings: Settings,
+  access: 'read' | 'write',
+  timeout = lockWaitMs(settings),
+): Database {
+  const Driver = load('better-sqlite3') as typeof Sqlite;
+  if (!existsSync(settings.path)) throw new QueryError(`${settings.path} does not exist.`);
+  return new Driver(settings.path, { readonly: access === 'read', fileMustExist: true, timeout });
+}
+
+/** Only a connection that may write can undo what a killed writer left in its journal. */
+export function recover(settings: Settings): void {
+  touch(open(settings, 'write'));
+}
+
+function touch(database: Database): void {
+  try {
+    database.prepare('SELECT 1 FROM sqlite_schema').get();
+  } finally {
+    database.close();
+  }
+}
+
+export function codeOf(error: unknown): string {
+  return String((error as { code?: unknown }).code);
+}
+
+/** Makes the file if it is missing, and fails now on what would fail every query. */
+export function checkDatabase(settings: Settings): void {
+  const { path, isReadOnly } = settings;
+  checkAddon();
+  try {
+    if (!isReadOnly && !existsSync(path)) {
+      mkdirSync(dirname(path), { recursive: true });
+      closeSync(openSync(path, 'a'));
+    }
+    if (existsSync(path) && !statSync(path).isFile())
+      throw new QueryError(`${path} is not a file.`);
+    touch(open(settings, isReadOnly ? 'read' : 'write', 0));
+  } catch (error) {
+    if (codeOf(error).startsWith('SQLITE_BUSY')) return;
+    throw new QueryError(explainFileError(error, settings) ?? (error as Error).message);
+  }
+}
+
+function checkAddon(): void {
+  const node = process.versions.node;
+  try {
+    const { version } = load('better-sqlite3/package.json') as { version: string };
+    // Loading it to find out would crash the process.
+    if (Number.parseInt(version, 10) >= 13 && Number.parseInt(node, 10) < 22) {
+      throw new QueryError(
+        `better-sqlite3 ${version} needs Node 22, and this is ${node}. Use a newer Node, or run "npm install better-sqlite3@12".`,
+      );
+    }
+    new (load('better-sqlite3') as typeof Sqlite)().close();
+  } catch (error) {
+    if (error instanceof QueryError) throw error;
+    const [cause] = (error as Error).message.split('\n');
+    throw new QueryError(
+      `better-sqlite3 is missing, or not built for Node ${node}. In ${dirname(dirname(import.meta.filename))}, run "npm rebuild better-sqlite3" with this Node and with install scripts allowed. (${cause})`,
+    );
+  }
+}
+
+/** SQLite's words for these say little of the cause. */
+export function explainFileError(error: unknown, settings: Settings): string | undefined {
+  const { path } = settings;
+  const code = codeOf(error);
+  if (code === 'SQLITE_NOTADB') return `${path} is not a SQLite database, or is encrypted.`;
+  if (code.startsWith('SQLITE_BUSY')) {
+    return `The database is locked: another program or query held it for over ${lockWaitMs(settings) / 1000} s. Try again.`;
+  }
+  if (code === 'SQLITE_READONLY_ROLLBACK') {
+    return `A write to ${path} was interrupted. Open it once with write access, so that SQLite can undo that.`;
+  }
+  if (!/^SQLITE_(CANTOPEN|READONLY)/.test(code)) return undefined;
+  if (!can(path, constants.R_OK)) return `${path} cannot be read: permission denied.`;
+  if (can(dirname(path), constants.W_OK))
+    return can(path, constants.W_OK) ? undefined : `${path} is a read-only file.`;
+  return isInWalMode(path)
+    ? `${path} is in WAL mode, which needs files beside it even to read, and its folder is read-only. Copy it to a writable folder.`
+    : `The folder of ${path} is read-only, and a write needs a journal there.`;
+}
+
+function can(path: string, mode: number): boolean {
+  try {
+    accessSync(path, mode);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function isInWalMode(path: string): boolean {
+  const [file, byte] = [openSync(path, 'r'), Buffer.alloc(1)];
+  readSync(file, byte, 0, 1, WRITE_VERSION_OFFSET);
+  closeSync(file);
+  return byte[0] === 2;
+}

@@ -1,0 +1,93 @@
+import { count, QueryError } from '../errors.ts';
+import type { Statement } from '../sql/statements.ts';
+
+/** A value as SQLite holds it. */
+export type Cell = string | number | bigint | Buffer | null;
+/** A value as JSON gives it. What JSON cannot hold exactly is tagged. */
+export type Param =
+  string | number | boolean | null | { int?: string; real?: string; blob?: string };
+export type Params = Param[] | Record<string, Param>;
+
+const INT64_LIMIT = 2 ** 63;
+
+/** Such a number in JSON could be an integer that has lost digits on the way. */
+function isDoubtful(value: number): boolean {
+  return Math.abs(value) > Number.MAX_SAFE_INTEGER && Math.abs(value) <= INT64_LIMIT;
+}
+
+export function toJson(cell: Cell): string {
+  if (typeof cell === 'bigint')
+    return Number.isSafeInteger(Number(cell)) ? `${cell}` : `{"int":"${cell}"}`;
+  if (Buffer.isBuffer(cell)) return `{"blob":"${cell.toString('hex')}"}`;
+  if (typeof cell !== 'number') return JSON.stringify(cell);
+  if (!Number.isFinite(cell) || isDoubtful(cell)) return `{"real":"${cell}"}`;
+  return Number.isSafeInteger(cell) ? `${cell}.0` : `${cell}`;
+}
+
+function toCell(param: Param): Cell {
+  if (typeof param === 'string' || param === null) return param;
+  if (typeof param === 'boolean') return BigInt(param);
+  if (typeof param === 'object') return untag(param);
+  if (isDoubtful(param)) {
+    throw new QueryError(
+      `A number as large as ${param} may have lost digits. Pass it as {"int":"…"} or {"real":"…"}.`,
+    );
+  }
+  // A number would be bound as REAL, and a text column would get "42.0".
+  return Number.isSafeInteger(param) ? BigInt(param) : param;
+}
+
+function untag(tagged: Exclude<Param, string | number | boolean | null>): Cell {
+  const { int, real, blob } = Object.keys(tagged).length === 1 ? tagged : ({} as typeof tagged);
+  if (int && /^-?\d{1,19}$/.test(int) && BigInt.asIntN(64, BigInt(int)) === BigInt(int))
+    return BigInt(int);
+  if (real?.trim() && !Number.isNaN(Number(real))) return Number(real);
+  if (blob !== undefined && blob.length % 2 === 0 && !/[^\da-f]/i.test(blob))
+    return Buffer.from(blob, 'hex');
+  throw new QueryError(
+    'A tagged parameter is one of {"int":"<64 bits>"}, {"real":"<number>"} and {"blob":"<hex>"}.',
+  );
+}
+
+/** Deals one call's parameters out to its statements. Each `?` takes the next of a list. */
+export class Binder {
+  readonly #list: Cell[];
+  readonly #named: Map<string, Cell>;
+  #taken = 0;
+  #highestNumber = 0;
+
+  constructor(params: Params = []) {
+    const isList = Array.isArray(params);
+    this.#list = isList ? params.map(toCell) : [];
+    const entries = isList ? [] : Object.entries(params);
+    this.#named = new Map(
+      entries.map(([name, param]) => [name.replace(/^[:@$]/, ''), toCell(param)]),
+    );
+  }
+
+  argumentsFor({ parameters }: Statement): unknown[] {
+    const positional: Cell[] = [];
+    const named: Record<string, Cell> = Object.create(null);
+    for (const written of parameters) {
+      const name = written.slice(1);
+      const position = name === '' ? ++this.#taken : /^\d+$/.test(name) ? Number(name) : 0;
+      this.#highestNumber = Math.max(this.#highestNumber, position);
+      const cell = this.#named.has(name) ? this.#named.get(name) : this.#list[position - 1];
+      if (cell === undefined) {
+        throw new QueryError(
+          `params has no value for ${name ? written : `parameter ${position}`}. It is a list for ?, or an object for :name.`,
+        );
+      }
+      if (name === '') positional.push(cell);
+      else named[name] = cell;
+    }
+    return [positional, named];
+  }
+
+  checkAllUsed(): void {
+    if (this.#highestNumber >= this.#list.length) return;
+    throw new QueryError(
+      `params has ${count(this.#list.length, 'value')}, and the query takes ${this.#highestNumber}.`,
+    );
+  }
+}

@@ -1,0 +1,14 @@
+/** A failure whose message tells a model or a person what to do about it. */
+export class QueryError extends Error {}
+
+/** The start of a long text, on one line, for a message. */
+export function excerpt(text: string, length = 80): string {
+  const line = text.slice(0, length * 2).replace(/\s+/g, ' ');
+  return line.length > length || text.length > length * 2
+    ? `${line.slice(0, length).toWellFormed()}…`
+    : line;
+}
+
+export function count(amount: number, noun: string): string {
+  return `${amount.toLocaleString('en')} ${noun}${amount === 1 ? '' : 's'}`;
+}

@@ -1,0 +1,52 @@
+import type { Resource, ResourceDefinition } from '@tenon-mcp/protocol';
+import { type DatabaseContext, defineResource, defineResourceTemplate } from './define.ts';
+import type { Engine } from './engine/engine.ts';
+
+export const SCHEMA_URI = 'sqlite://schema';
+export const MEMO_URI = 'memo://insights';
+
+export function tableUri(name: string): string {
+  return `sqlite://tables/${encodeURIComponent(name)}`;
+}
+
+export const schema = defineResource({
+  uri: SCHEMA_URI,
+  name: 'schema',
+  title: 'Schema',
+  description: 'The SQL that defines every table, index, view and trigger.',
+  mimeType: 'application/sql',
+  run: (_, { engine, signal }): Promise<string> => engine.read('schema', { offset: 0 }, signal),
+});
+
+export function tables(engine: Engine): ResourceDefinition<DatabaseContext> {
+  return defineResourceTemplate({
+    uriTemplate: 'sqlite://tables/{table}',
+    name: 'table',
+    title: 'Table',
+    description: 'The columns, keys and indexes of a table or view.',
+    mimeType: 'application/json',
+    async list(): Promise<Resource[]> {
+      const names = await engine.read('names', {});
+      return names.map((name) => ({ uri: tableUri(name), name, mimeType: 'application/json' }));
+    },
+    complete: {
+      async table(typed, { signal }): Promise<string[]> {
+        const names = await engine.read('names', {}, signal);
+        return names.filter((name) => name.toLowerCase().startsWith(typed.toLowerCase()));
+      },
+    },
+    async run({ table }, { signal }): Promise<string | undefined> {
+      const names = await engine.read('names', {}, signal);
+      return names.includes(table) ? engine.read('describe', { table }, signal) : undefined;
+    },
+  });
+}
+
+export const insights = defineResource({
+  uri: MEMO_URI,
+  name: 'insights',
+  title: 'Insights',
+  description: 'What append_insight has recorded since the server started.',
+  mimeType: 'text/markdown',
+  run: (_, { memo }): string => memo.toString(),
+});

@@ -1,0 +1,37 @@
+import { createServer, type Server } from '@tenon-mcp/protocol';
+import manifest from '../package.json' with { type: 'json' };
+import { checkDatabase, type Settings } from './database/open.ts';
+import type { DatabaseContext } from './define.ts';
+import { Engine } from './engine/engine.ts';
+import { QueryError } from './errors.ts';
+import { Memo } from './memo.ts';
+import { demo } from './prompts.ts';
+import { insights, SCHEMA_URI, schema, tables, tableUri } from './resources.ts';
+import { appendInsight } from './tools/insights.ts';
+import { readQuery } from './tools/read.ts';
+import { describeTable, getSchema, listTables } from './tools/schema.ts';
+import { createTable, writeQuery } from './tools/write.ts';
+
+const reading = [readQuery, getSchema, listTables, describeTable, appendInsight];
+const writing = [writeQuery, createTable];
+
+export function createSqliteServer(settings: Settings): Server<DatabaseContext> {
+  checkDatabase(settings);
+  const engine = new Engine(settings, (changedTables) => {
+    server.changes.publish({ list: 'resources' });
+    for (const uri of [SCHEMA_URI, ...changedTables.map(tableUri)]) server.changes.publish({ uri });
+  });
+  const context = { engine, memo: new Memo() };
+  const server: Server<DatabaseContext> = createServer({
+    name: 'tenon-sqlite',
+    title: 'SQLite',
+    version: manifest.version,
+    tools: settings.isReadOnly ? reading : [...reading, ...writing],
+    resources: [schema, tables(engine), insights],
+    prompts: [demo],
+    prepare: () => context,
+    explainError: (error) => (error instanceof QueryError ? error.message : undefined),
+    close: () => engine.close(),
+  });
+  return server;
+}

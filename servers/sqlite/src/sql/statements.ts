@@ -1,0 +1,135 @@
+import { QueryError } from '../errors.ts';
+import { fold, keywordOf, nameOf, type Token, tokensOf } from './tokens.ts';
+
+/** Enough for the longest opening that is looked at. */
+const HEAD_LENGTH = 12;
+const VERBS_AFTER_WITH = new Set(['select', 'values', 'insert', 'replace', 'update', 'delete']);
+/** They load code. */
+const FORBIDDEN_FUNCTIONS = new Set(['load_extension', 'fts3_tokenizer']);
+
+export interface Statement {
+  sql: string;
+  /** Its place in the script, from 1. */
+  number: number;
+  /** Its first word in lower case, past `EXPLAIN` and `WITH`. */
+  verb: string;
+  /** The first few tokens after the verb. */
+  head: Token[];
+  isExplained: boolean;
+  /** Whether it has a `WHERE` or a `LIMIT` of its own. */
+  isNarrowed: boolean;
+  /** As they are written: `?`, `?2`, `:name`. */
+  parameters: string[];
+}
+
+/** Reads a statement a token at a time, so that a long one is never held as tokens. */
+class Reader {
+  readonly statement: Statement;
+  readonly #start: number;
+  #end = 0;
+  #depth = 0;
+  #isInWith = false;
+  #previous: Token | undefined;
+  #lastTwo = ['', ''];
+
+  constructor(number: number, start: number) {
+    this.#start = start;
+    this.statement = {
+      sql: '',
+      number,
+      verb: '',
+      head: [],
+      isExplained: false,
+      isNarrowed: false,
+      parameters: [],
+    };
+  }
+
+  /** The body of a trigger holds semicolons, and ends with `; END`. */
+  get endsAtSemicolon(): boolean {
+    const { verb, head } = this.statement;
+    const isTrigger =
+      verb === 'create' && /^(temp(orary)? )?trigger /.test(head.map(keywordOf).join(' '));
+    return !isTrigger || this.#lastTwo.join() === ';,end';
+  }
+
+  add(token: Token): void {
+    const { statement } = this;
+    const keyword = keywordOf(token);
+    if (keyword === '(') this.#openParenthesis();
+    if (keyword === ')') this.#depth--;
+    if (token.kind === 'parameter') statement.parameters.push(token.text);
+    if ((keyword === 'where' || keyword === 'limit') && this.#depth === 0)
+      statement.isNarrowed = true;
+    if (!statement.verb) this.#seekVerb(keyword);
+    else if (statement.head.length < HEAD_LENGTH) statement.head.push(token);
+    this.#previous = token;
+    this.#lastTwo = [this.#lastTwo[1] as string, keyword];
+    this.#end = token.start + token.text.length;
+  }
+
+  finish(script: string): Statement {
+    return { ...this.statement, sql: script.slice(this.#start, this.#end) };
+  }
+
+  #openParenthesis(): void {
+    this.#depth++;
+    const name = this.#previous && fold(nameOf(this.#previous));
+    if (name && FORBIDDEN_FUNCTIONS.has(name)) throw new QueryError(`${name} is not allowed.`);
+  }
+
+  #seekVerb(keyword: string): void {
+    const { statement } = this;
+    if (this.#isInWith) {
+      // A table expression may be named "replace", but the verb follows a parenthesis.
+      const isVerb = this.#depth === 0 && this.#lastTwo[1] === ')' && VERBS_AFTER_WITH.has(keyword);
+      if (isVerb) statement.verb = keyword;
+    } else if (keyword === 'with') this.#isInWith = true;
+    else if (keyword === 'explain') statement.isExplained = true;
+    else if (!statement.isExplained || !['query', 'plan'].includes(keyword))
+      statement.verb = keyword || '?';
+  }
+}
+
+export function statementsOf(script: string): [Statement, ...Statement[]] {
+  // SQLite would stop reading there, and run `DELETE FROM t` without its WHERE.
+  if (script.includes('\0'))
+    throw new QueryError('The query holds a NUL character. Pass such text in params.');
+  const statements: Statement[] = [];
+  let reader: Reader | undefined;
+  for (const token of tokensOf(script)) {
+    if (token.text === ';' && (reader?.endsAtSemicolon ?? true)) {
+      if (reader) statements.push(reader.finish(script));
+      reader = undefined;
+    } else {
+      reader ??= new Reader(statements.length + 1, token.start);
+      reader.add(token);
+    }
+  }
+  if (reader) statements.push(reader.finish(script));
+  const [first, ...rest] = statements;
+  if (!first) throw new QueryError('The query holds no statement.');
+  return [first, ...rest];
+}
+
+export interface Named {
+  schema: string | undefined;
+  name: string;
+  /** The tokens after it. */
+  rest: Token[];
+}
+
+/** Reads `name` or `schema.name`, past the keywords that `opening` matches. */
+export function namedAfter(tokens: Token[], opening: RegExp): Named | undefined {
+  const [skipped] = opening.exec(tokens.map((token) => `${keywordOf(token)} `).join('')) ?? [];
+  if (skipped === undefined) return undefined;
+  const [first, dot, second, ...rest] = tokens.slice(skipped.split(' ').length - 1);
+  if (!first) return undefined;
+  if (keywordOf(dot) === '.' && second)
+    return { schema: nameOf(first), name: nameOf(second), rest };
+  return {
+    schema: undefined,
+    name: nameOf(first),
+    rest: [dot, second, ...rest].filter((token) => token !== undefined),
+  };
+}

@@ -1,0 +1,12 @@
+import * as z from 'zod';
+import { defineTool, READS } from '../define.ts';
+import { queryInput } from './input.ts';
+
+export const readQuery = defineTool({
+  name: 'read_query',
+  title: 'Read',
+  description: 'Run one SQLite statement that only reads: SELECT, WITH, EXPLAIN or a PRAGMA.',
+  input: z.object(queryInput),
+  annotations: READS,
+  run: (query, { engine, signal }): Promise<string> => engine.read('query', query, signal),
+});

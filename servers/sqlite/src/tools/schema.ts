@@ -1,0 +1,35 @@
+import * as z from 'zod';
+import { defineTool, READS } from '../define.ts';
+
+const paged = z.object({
+  offset: z.int().min(0).default(0).describe('Where a cut reply said to go on'),
+});
+
+export const getSchema = defineTool({
+  name: 'get_schema',
+  title: 'Get the schema',
+  description:
+    'The whole schema as SQL: tables with their keys, indexes, views and triggers. Start here.',
+  input: paged,
+  annotations: READS,
+  run: (page, { engine, signal }): Promise<string> => engine.read('schema', page, signal),
+});
+
+export const listTables = defineTool({
+  name: 'list_tables',
+  title: 'List tables',
+  description: 'The names of the tables and views.',
+  input: paged,
+  annotations: READS,
+  run: (page, { engine, signal }): Promise<string> => engine.read('list', page, signal),
+});
+
+export const describeTable = defineTool({
+  name: 'describe_table',
+  title: 'Describe a table',
+  description: 'The columns, indexes and foreign keys of a table or view.',
+  input: z.object({ table_name: z.string() }),
+  annotations: READS,
+  run: ({ table_name: table }, { engine, signal }): Promise<string> =>
+    engine.read('describe', { table }, signal),
+});

@@ -1,0 +1,24 @@
+import { testConformance } from '@tenon-mcp/conformance/vitest';
+import { BUNDLE, ENDLESS, makeDatabase } from './support/server.ts';
+
+const samples = [
+  {
+    name: 'read_query',
+    arguments: {
+      query: `${ENDLESS} SELECT count(*) FROM (SELECT i FROM n LIMIT ?)`,
+      params: [1_500_000],
+    },
+  },
+  {
+    name: 'write_query',
+    arguments: { query: 'UPDATE customer SET city = NULL' },
+    answer: { confirm: true },
+  },
+  { name: 'append_insight', arguments: { insight: 'Ada buys most.' } },
+];
+
+testConformance(() => ({ command: process.execPath, args: [BUNDLE, makeDatabase()] }), {
+  samples,
+  callReadOnly: true,
+  http: true,
+});
