@@ -10,6 +10,7 @@ export {
   defineTool,
   withContext,
 } from './server/definitions/define.ts';
+export { ADDS, ALTERS, READS } from './server/definitions/effects.ts';
 export type { PromptContent, PromptDefinition } from './server/definitions/prompt.ts';
 export type { ResourceContent, ResourceDefinition } from './server/definitions/resource.ts';
 export type { ToolContent, ToolDefinition } from './server/definitions/tool.ts';

@@ -1,4 +1,4 @@
-import { type ToolAnnotations, withContext } from '@tenon-mcp/protocol';
+import { withContext } from '@tenon-mcp/protocol';
 import type { Sandbox } from './sandbox/sandbox.ts';
 
 export interface FileContext {
@@ -6,15 +6,3 @@ export interface FileContext {
 }
 
 export const { defineTool, defineResourceTemplate } = withContext<FileContext>();
-
-export const READS: ToolAnnotations = { readOnlyHint: true, openWorldHint: false };
-export const ADDS: ToolAnnotations = {
-  readOnlyHint: false,
-  destructiveHint: false,
-  openWorldHint: false,
-};
-export const ALTERS: ToolAnnotations = {
-  readOnlyHint: false,
-  destructiveHint: true,
-  openWorldHint: false,
-};

@@ -1,15 +1,14 @@
 import { basename, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Resource, ResourceContent, ResourceDefinition } from '@tenon-mcp/protocol';
+import { type Directories, paths } from '@tenon-mcp/protocol/roots';
 import { defineResourceTemplate, type FileContext } from './define.ts';
 import { labelled, visibleEntries } from './files/list.ts';
 import { readContent } from './files/media.ts';
 import { statOf } from './files/open.ts';
 import { watchPath } from './files/watch.ts';
 import { BoundedLines, withNotes } from './reply.ts';
-import type { Directories } from './sandbox/directories.ts';
 import { reasonFor } from './sandbox/errors.ts';
-import { paths } from './sandbox/paths.ts';
 import type { Sandbox } from './sandbox/sandbox.ts';
 
 const FOLDER_TYPE = 'inode/directory';

@@ -1,8 +1,8 @@
-import { type Ask, AskError, createServer, type Server, ToolError } from '@tenon-mcp/protocol';
+import { createServer, type Server } from '@tenon-mcp/protocol';
+import { Directories, rootsOf } from '@tenon-mcp/protocol/roots';
 import manifest from '../package.json' with { type: 'json' };
 import type { FileContext } from './define.ts';
 import { fileResources } from './resources.ts';
-import { Directories } from './sandbox/directories.ts';
 import { explain } from './sandbox/errors.ts';
 import { Sandbox } from './sandbox/sandbox.ts';
 import { getFileInfo, listAllowedDirectories } from './tools/info.ts';
@@ -50,17 +50,8 @@ export function createFilesystemServer(options: FilesystemOptions): Server<FileC
     resources: [fileResources(directories)],
     explainError: explain,
     async prepare({ ask }): Promise<FileContext> {
-      const roots = !ignoreRoots && ask.can('roots') ? await rootsOf(ask) : [];
+      const roots = ignoreRoots ? [] : await rootsOf(ask);
       return { sandbox: new Sandbox({ ...directories.scope(roots), deny, allowGitWrites }) };
     },
   });
-}
-
-async function rootsOf(ask: Ask): Promise<string[]> {
-  try {
-    return (await ask.roots()).map(({ uri }) => uri);
-  } catch (error) {
-    if (!(error instanceof AskError)) throw error;
-    throw new ToolError(`Access denied: the client declared roots but gave none. ${error.message}`);
-  }
 }

@@ -3,9 +3,9 @@ import { once } from 'node:events';
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join, parse } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { Paths } from '@tenon-mcp/protocol/roots';
 import fc from 'fast-check';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { Paths } from '../src/sandbox/paths.ts';
 import { LINUX, link, POSIX, plant, scratch, serve, snapshot, start } from './support/server.ts';
 
 const edits = [{ oldText: 'SECRET', newText: 'edited' }];

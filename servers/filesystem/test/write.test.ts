@@ -9,9 +9,9 @@ import {
   watch,
   writeFileSync,
 } from 'node:fs';
+import { Directories } from '@tenon-mcp/protocol/roots';
 import { describe, expect, it } from 'vitest';
 import { replaceContent } from '../src/files/write.ts';
-import { Directories } from '../src/sandbox/directories.ts';
 import { Sandbox } from '../src/sandbox/sandbox.ts';
 import {
   BUNDLE,

@@ -1,19 +1,13 @@
-import { type ToolAnnotations, withContext } from '@tenon-mcp/protocol';
+import { withContext } from '@tenon-mcp/protocol';
 import type { Engine } from './engine/engine.ts';
 import type { Memo } from './memo.ts';
+import type { OpenQuestions } from './open-questions.ts';
 
 export interface DatabaseContext {
   engine: Engine;
   memo: Memo;
+  questions: OpenQuestions;
 }
 
 export const { defineTool, defineResource, defineResourceTemplate } =
   withContext<DatabaseContext>();
-
-export const READS: ToolAnnotations = { readOnlyHint: true, openWorldHint: false };
-export const ADDS: ToolAnnotations = {
-  readOnlyHint: false,
-  destructiveHint: false,
-  openWorldHint: false,
-};
-export const ALTERS: ToolAnnotations = { ...ADDS, destructiveHint: true };

@@ -5,6 +5,7 @@ import type { DatabaseContext } from './define.ts';
 import { Engine } from './engine/engine.ts';
 import { QueryError } from './errors.ts';
 import { Memo } from './memo.ts';
+import { OpenQuestions } from './open-questions.ts';
 import { demo } from './prompts.ts';
 import { insights, SCHEMA_URI, schema, tables, tableUri } from './resources.ts';
 import { appendInsight } from './tools/insights.ts';
@@ -21,7 +22,7 @@ export function createSqliteServer(settings: Settings): Server<DatabaseContext> 
     server.changes.publish({ list: 'resources' });
     for (const uri of [SCHEMA_URI, ...changedTables.map(tableUri)]) server.changes.publish({ uri });
   });
-  const context = { engine, memo: new Memo() };
+  const context = { engine, memo: new Memo(), questions: new OpenQuestions() };
   const server: Server<DatabaseContext> = createServer({
     name: 'tenon-sqlite',
     title: 'SQLite',

@@ -173,6 +173,7 @@ it('binds lists and names, and names a mistake in them', async () => {
   for (const [query, params, reason] of [
     ['SELECT ?, ?', [1], 'no value for parameter 2'],
     ['SELECT ?', [1, 2], 'the query takes 1'],
+    ['SELECT ?1, ?', [1], 'Use ? alone'],
     ['SELECT :a', { b: 1 }, 'no value for :a'],
     ['SELECT ?', [2 ** 53], 'lost digits'],
     ['SELECT ?', [{ int: '9223372036854775808' }], '64 bits'],

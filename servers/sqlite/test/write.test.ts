@@ -22,6 +22,7 @@ it('changes data and schema, and reports rows', async () => {
   expect(rowsIn(path, 'SELECT * FROM note').flat()).toEqual(['42', '1', 'りんご']);
   expect(await write('DELETE FROM customer WHERE id = 1 RETURNING name')).toEqual({
     affected_rows: 1,
+    changed_by_keys_or_triggers: 2,
     columns: ['name'],
     rows: [['Ada']],
   });
@@ -111,6 +112,9 @@ describe('rebuilding a table', () => {
     `PRAGMA foreign_keys = OFF; BEGIN; ${steps()} PRAGMA foreign_key_check; COMMIT; PRAGMA foreign_keys = ON;`,
     `BEGIN; PRAGMA foreign_keys('off'); ${steps()} COMMIT;`,
     steps(),
+    `ALTER TABLE purchase ADD note; PRAGMA foreign_keys = OFF; ${steps()} PRAGMA foreign_keys = ON; ANALYZE`,
+    `ALTER TABLE customer RENAME TO old; CREATE TABLE customer (id INTEGER PRIMARY KEY);
+      INSERT INTO customer SELECT id FROM old; DROP TABLE old`,
   ])('keeps its children: %s', async (script) => {
     const path = makeDatabase();
     const { write } = await start(path);
@@ -133,6 +137,9 @@ describe('rebuilding a table', () => {
 describe('a loss', () => {
   const WITH_VIEW = `${SHOP} CREATE VIEW v AS SELECT * FROM purchase;
     CREATE TRIGGER d INSTEAD OF DELETE ON v BEGIN DELETE FROM purchase WHERE id = old.id; END;
+    CREATE TABLE node (id INTEGER PRIMARY KEY, parent REFERENCES node ON DELETE CASCADE);
+    INSERT INTO node VALUES (1, NULL), (2, 1), (3, 2);
+    CREATE VIRTUAL TABLE words USING fts4(a, content="");
     CREATE TABLE "a ""b" (c); INSERT INTO "a ""b" VALUES (1);`;
 
   it('is refused, by what would be lost, until the call confirms it', async () => {
@@ -143,23 +150,37 @@ describe('a loss', () => {
       ['DELETE FROM purchase', 'delete every row of "purchase" (3 rows). If'],
       [
         'DELETE FROM main.[CUSTOMER] WHERE 1 = 1 RETURNING id',
-        '(3 rows), and change 3 more rows through foreign keys',
+        '(3 rows), and delete or change 3 more rows through foreign keys',
       ],
       [
         'WITH a AS (SELECT 1) UPDATE OR IGNORE purchase SET total = 0 WHERE id > 0',
         'update every row of "purchase" (3 rows)',
       ],
       ['DELETE FROM purchase WHERE id = 1; DELETE FROM purchase WHERE id > 1', 'delete every row'],
+      ['DELETE FROM node WHERE parent IS NULL', 'delete every row of "node"'],
+      [
+        'INSERT OR REPLACE INTO customer (id, name) SELECT id, name FROM customer',
+        'overwrite every row of "customer"',
+      ],
+      [
+        'REPLACE INTO customer (id, name) VALUES (1, 1), (2, 2)',
+        'delete every row of "purchase", through',
+      ],
+      [
+        'INSERT INTO purchase SELECT * FROM purchase WHERE 1 ON CONFLICT DO UPDATE SET total = 0',
+        'overwrite every row',
+      ],
+      ['DROP TABLE words', 'drop the table "words". If'],
       ['DELETE FROM v WHERE id', 'delete every row of "v"'],
       ['DELETE FROM "a ""b"', '(1 row)'],
       ['DROP TABLE IF EXISTS purchase', 'drop the table "purchase" with its 3 rows. If'],
-      ['DROP TABLE customer', 'with its 3 rows, and change 3 more rows'],
+      ['DROP TABLE customer', 'with its 3 rows, and delete or change 3 more rows'],
       ['ALTER TABLE purchase RENAME TO p; DROP TABLE p', 'drop the table "p"'],
       [
         'DROP INDEX by_customer; DROP TRIGGER d',
         'drop the index "by_customer"; drop the trigger "d"',
       ],
-      ['ALTER TABLE customer DROP COLUMN city', 'drop "city" from "customer"'],
+      ['ALTER TABLE customer DROP COLUMN city', 'drop "city" from the table "customer"'],
     ]) {
       expect(await fails('write_query', query)).toContain(loss);
     }
@@ -203,6 +224,26 @@ describe('a loss', () => {
       );
     },
   );
+});
+
+it('asks once, though the table grows while the user thinks', async () => {
+  const path = makeDatabase();
+  let asked = 0;
+  const answer = () => {
+    new Database(path).exec(`INSERT INTO purchase (total) VALUES (${++asked})`).close();
+    return { action: 'accept', content: { confirm: asked < 3 } };
+  };
+  const { write } = await start(path, [], { capabilities: { elicitation: {} }, answer });
+  expect(await write('DELETE FROM purchase')).toEqual({ affected_rows: 4 });
+});
+
+it('keeps foreign keys on for a script that remakes a table with no children', async () => {
+  const path = makeDatabase();
+  const { write } = await start(path);
+  await write(
+    'DROP TABLE IF EXISTS report; CREATE TABLE report (a); DELETE FROM customer WHERE id = 1',
+  );
+  expect(counts(path)).toEqual([2, 1]);
 });
 
 it('keeps WAL mode, and puts a change into the main file', async () => {

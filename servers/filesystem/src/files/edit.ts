@@ -1,5 +1,5 @@
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
-import { FileError } from '../sandbox/errors.ts';
+import { FileError } from '@tenon-mcp/protocol/roots';
 import { findReindented, omitsIndentation } from './indentation.ts';
 import { LineEndKeeper, toLf } from './line-ends.ts';
 import { lineNumbersAt, nearestLines, occurrences, type Replacement } from './match.ts';

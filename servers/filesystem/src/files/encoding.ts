@@ -1,4 +1,4 @@
-import { FileError } from '../sandbox/errors.ts';
+import { FileError } from '@tenon-mcp/protocol/roots';
 
 /** A way of storing text. A byte order mark selects one; without a mark, a file is UTF-8. */
 export class Encoding {

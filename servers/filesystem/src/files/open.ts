@@ -11,8 +11,9 @@ import {
 } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { promisify } from 'node:util';
+import { FileError, hasCode } from '@tenon-mcp/protocol/roots';
 import { formatSize } from '../reply.ts';
-import { FileError, hasCode, NotFound } from '../sandbox/errors.ts';
+import { NotFound } from '../sandbox/errors.ts';
 import type { RealPath, Sandbox } from '../sandbox/sandbox.ts';
 
 export const CHUNK_BYTES: number = 1024 * 1024;

@@ -1,5 +1,5 @@
+import { FileError } from '@tenon-mcp/protocol/roots';
 import { clip, withNotes } from '../reply.ts';
-import { FileError } from '../sandbox/errors.ts';
 import { type Encoding, encodingOf } from './encoding.ts';
 import type { OpenFile } from './open.ts';
 

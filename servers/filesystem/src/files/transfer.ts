@@ -10,8 +10,8 @@ import {
   unlinkSync,
 } from 'node:fs';
 import { type FileHandle, open, writeFile } from 'node:fs/promises';
-import { FileError, hasCode, reasonFor } from '../sandbox/errors.ts';
-import { paths } from '../sandbox/paths.ts';
+import { FileError, hasCode, paths } from '@tenon-mcp/protocol/roots';
+import { reasonFor } from '../sandbox/errors.ts';
 import { parentOf, type RealPath, type Sandbox } from '../sandbox/sandbox.ts';
 import { openFile, statExisting, statOf } from './open.ts';
 import { type Entry, removeSurveyed, survey } from './tree.ts';

@@ -1,6 +1,6 @@
 import { lstatSync, rmdirSync, type Stats, unlinkSync } from 'node:fs';
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
-import { FileError } from '../sandbox/errors.ts';
+import { FileError } from '@tenon-mcp/protocol/roots';
 import { childOf, type RealPath, type Sandbox } from '../sandbox/sandbox.ts';
 import { entriesOf, isUnchanged, statExisting, statOf } from './open.ts';
 

@@ -8,7 +8,7 @@ import {
   writeSync,
 } from 'node:fs';
 import { type FileHandle, open, rm } from 'node:fs/promises';
-import { FileError, hasCode } from '../sandbox/errors.ts';
+import { FileError, hasCode } from '@tenon-mcp/protocol/roots';
 import { childOf, parentOf, type RealPath, type Sandbox } from '../sandbox/sandbox.ts';
 import { type Encoding, encodingOf, utf8 } from './encoding.ts';
 import { isUnchanged, type OpenFile, openFile, statOf } from './open.ts';

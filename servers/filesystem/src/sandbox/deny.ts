@@ -1,7 +1,6 @@
 import { isAbsolute, relative, sep } from 'node:path';
+import { type Directory, paths } from '@tenon-mcp/protocol/roots';
 import picomatch from 'picomatch';
-import type { Directory } from './directories.ts';
-import { paths } from './paths.ts';
 
 export type PathTest = (path: string) => boolean;
 

@@ -1,18 +1,9 @@
-/** A failure whose message is meant for the caller. */
-export class FileError extends Error {}
+import { FileError } from '@tenon-mcp/protocol/roots';
 
 export class NotFound extends FileError {
   constructor(path: string) {
     super(`No such file or directory: ${path}`);
   }
-}
-
-export function denied(reason: string): FileError {
-  return new FileError(`Access denied: ${reason}`);
-}
-
-export function hasCode(error: unknown, ...codes: string[]): boolean {
-  return error instanceof Error && 'code' in error && codes.includes(String(error.code));
 }
 
 /** The words for one of our errors or the system's; nothing for a fault in this program. */

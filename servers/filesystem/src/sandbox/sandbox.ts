@@ -1,10 +1,15 @@
 import { closeSync, constants, existsSync, openSync, readlinkSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import {
+  denied,
+  describeScope,
+  FileError,
+  lstatIfPresent,
+  paths,
+  type Scope,
+  spellingIn,
+} from '@tenon-mcp/protocol/roots';
 import { denyTest, type PathTest } from './deny.ts';
-import { describeScope, type Scope } from './directories.ts';
-import { denied, FileError } from './errors.ts';
-import { paths } from './paths.ts';
-import { lstatIfPresent, spellingIn } from './spelling.ts';
 
 const MAX_LINKS = 40;
 const LINUX = process.platform === 'linux';
@@ -57,6 +62,10 @@ export class Sandbox {
   /** How a reply names a path: as given, unless that leaves open which directory it is in. */
   name(given: string, real: RealPath): string {
     return this.policy.allowed.length > 1 && !isAbsolute(paths.expand(given)) ? real : given;
+  }
+
+  describe(): string {
+    return describeScope(this.policy, 'tenon-filesystem /path/to/project');
   }
 
   /** Judges a path under a resolved one, for work on a whole tree. */
@@ -153,7 +162,7 @@ export class Sandbox {
   }
 
   #outside(given: string): FileError {
-    return denied(`${given} is outside the allowed directories. ${describeScope(this.policy)}`);
+    return denied(`${given} is outside the allowed directories. ${this.describe()}`);
   }
 }
 

@@ -1,9 +1,9 @@
 import { join, relative, sep } from 'node:path';
+import { paths } from '@tenon-mcp/protocol/roots';
 import ignore, { type Ignore } from 'ignore';
 import { encodingOf } from '../files/encoding.ts';
 import { openFile, statOf } from '../files/open.ts';
 import { reasonFor } from '../sandbox/errors.ts';
-import { paths } from '../sandbox/paths.ts';
 import { childOf, type RealPath, type Sandbox } from '../sandbox/sandbox.ts';
 
 const MAX_RULE_BYTES = 1024 * 1024;

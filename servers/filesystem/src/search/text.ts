@@ -1,9 +1,10 @@
 import { isUtf8 } from 'node:buffer';
 import { join } from 'node:path';
+import { FileError } from '@tenon-mcp/protocol/roots';
 import { type Encoding, encodingOf } from '../files/encoding.ts';
 import { CHUNK_BYTES, OpenFile, openFile, statExisting } from '../files/open.ts';
 import { BoundedLines, shown, withNotes } from '../reply.ts';
-import { FileError, reasonFor } from '../sandbox/errors.ts';
+import { reasonFor } from '../sandbox/errors.ts';
 import { childOf } from '../sandbox/sandbox.ts';
 import { NO_MATCHES } from './names.ts';
 import type { Walk } from './walk.ts';

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
+import { FileError } from '@tenon-mcp/protocol/roots';
 import pLimit from 'p-limit';
-import { FileError } from '../sandbox/errors.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Assignment, Outcome, Search } from './worker.ts';
 

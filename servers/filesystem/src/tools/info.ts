@@ -1,8 +1,8 @@
+import { READS } from '@tenon-mcp/protocol';
 import * as z from 'zod';
-import { defineTool, READS } from '../define.ts';
+import { defineTool } from '../define.ts';
 import { statExisting } from '../files/open.ts';
 import { withNotes } from '../reply.ts';
-import { describeScope } from '../sandbox/directories.ts';
 
 export const getFileInfo = defineTool({
   name: 'get_file_info',
@@ -29,9 +29,10 @@ export const listAllowedDirectories = defineTool({
   title: 'Allowed directories',
   description: 'List the directories that all tools are confined to. Relative paths start there.',
   annotations: READS,
-  run(_, { sandbox: { policy } }): string {
+  run(_, { sandbox }): string {
+    const { policy } = sandbox;
     const needsExplaining = policy.allowed.length === 0 || policy.missing.length > 0;
     const list = ['Allowed directories:', ...policy.allowed].join('\n');
-    return withNotes(list, needsExplaining && describeScope(policy));
+    return withNotes(list, needsExplaining && sandbox.describe());
   },
 });

@@ -1,7 +1,8 @@
 import { type Dirent, lstatSync } from 'node:fs';
 import { join } from 'node:path';
+import { READS } from '@tenon-mcp/protocol';
 import * as z from 'zod';
-import { defineTool, READS } from '../define.ts';
+import { defineTool } from '../define.ts';
 import { labelled, visibleEntries } from '../files/list.ts';
 import { BoundedLines, formatSize, withNotes } from '../reply.ts';
 

@@ -1,14 +1,14 @@
 import { basename } from 'node:path';
-import { ToolError } from '@tenon-mcp/protocol';
+import { ADDS, ALTERS, ToolError } from '@tenon-mcp/protocol';
+import { paths } from '@tenon-mcp/protocol/roots';
 import * as z from 'zod';
-import { ADDS, ALTERS, defineTool } from '../define.ts';
+import { defineTool } from '../define.ts';
 import { statExisting } from '../files/open.ts';
 import { inTurn } from '../files/queue.ts';
 import { respell, Transfer } from '../files/transfer.ts';
 import { type Entry, removeSurveyed, survey } from '../files/tree.ts';
 import { makeFolders } from '../files/write.ts';
 import { shown } from '../reply.ts';
-import { paths } from '../sandbox/paths.ts';
 import { childOf, parentOf, type RealPath, type Sandbox } from '../sandbox/sandbox.ts';
 
 const onePath = z.object({ path: z.string() });

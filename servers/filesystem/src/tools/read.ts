@@ -1,7 +1,7 @@
 import { pathToFileURL } from 'node:url';
-import { type ContentBlock, type ToolDefinition, ToolError } from '@tenon-mcp/protocol';
+import { type ContentBlock, READS, type ToolDefinition, ToolError } from '@tenon-mcp/protocol';
 import * as z from 'zod';
-import { defineTool, type FileContext, READS } from '../define.ts';
+import { defineTool, type FileContext } from '../define.ts';
 import { readBytes } from '../files/media.ts';
 import { openFile } from '../files/open.ts';
 import { type PageRequest, Pager } from '../files/page.ts';

@@ -1,6 +1,7 @@
 import type { ToolContent } from '@tenon-mcp/protocol';
+import { READS } from '@tenon-mcp/protocol';
 import * as z from 'zod';
-import { defineTool, READS } from '../define.ts';
+import { defineTool } from '../define.ts';
 import { runSearch } from '../search/threads.ts';
 
 const MAX_PATTERN_CHARS = 10_000;

@@ -1,6 +1,8 @@
 import type { Stats } from 'node:fs';
+import { ALTERS } from '@tenon-mcp/protocol';
+import { FileError } from '@tenon-mcp/protocol/roots';
 import * as z from 'zod';
-import { ALTERS, defineTool } from '../define.ts';
+import { defineTool } from '../define.ts';
 import { fencedDiff } from '../files/diff.ts';
 import { applyEdits } from '../files/edit.ts';
 import { type Encoding, encodingOf } from '../files/encoding.ts';
@@ -8,7 +10,6 @@ import { openFile, statOf } from '../files/open.ts';
 import { inTurn } from '../files/queue.ts';
 import { appendText, MAX_EDIT_BYTES, replaceContent, writeText } from '../files/write.ts';
 import { withNotes } from '../reply.ts';
-import { FileError } from '../sandbox/errors.ts';
 import type { RealPath, Sandbox } from '../sandbox/sandbox.ts';
 
 export const writeFile = defineTool({

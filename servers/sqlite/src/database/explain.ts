@@ -61,7 +61,14 @@ function columnsNear(database: Database, sql: string): string[] {
 
 function suggest(unknown: string, known: string[]): string | undefined {
   const byFolded = new Map(known.map((name) => [fold(name), name]));
-  if (byFolded.has(fold(unknown))) return 'Another table of the query has it.';
-  const nearest = closestMatch(fold(unknown), [...byFolded.keys()]);
-  return nearest && `Did you mean ${JSON.stringify(byFolded.get(nearest))}?`;
+  if (byFolded.has(fold(unknown))) return 'Look at the table or alias before it.';
+  const maxDistance = Math.max(2, unknown.length / 2);
+  const names = [...byFolded.keys()];
+  const nearest =
+    closestMatch(fold(unknown), names, { maxDistance }) ??
+    names.find((name) => name.includes(fold(unknown)));
+  if (nearest) return `Did you mean ${JSON.stringify(byFolded.get(nearest))}?`;
+  return known.length > 0
+    ? `There are: ${excerpt([...byFolded.values()].join(', '), MESSAGE_LENGTH)}`
+    : undefined;
 }

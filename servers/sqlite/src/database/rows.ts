@@ -43,9 +43,10 @@ export class RowWriter {
       columns ??= nameColumns();
       const row = rows.length < this.#maxRows ? this.#fit(cells, cuts) : undefined;
       if (row === undefined) {
-        cuts.add(
-          `Only the first ${count(rows.length, 'row')}. Narrow the query, or go on with LIMIT and OFFSET.`,
-        );
+        const advice = statement.readonly
+          ? 'Narrow the query, or go on with LIMIT and OFFSET.'
+          : 'All were changed; read_query gives the rest.';
+        cuts.add(`Only the first ${count(rows.length, 'row')}. ${advice}`);
         break;
       }
       rows.push(row);

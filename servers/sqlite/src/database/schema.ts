@@ -2,11 +2,12 @@ import { count, excerpt, QueryError } from '../errors.ts';
 import type { Database } from './open.ts';
 import { MAX_REPLY_LENGTH } from './rows.ts';
 
-/** It leaves out SQLite's own tables, and those in which a virtual table keeps its data. */
+/** It leaves out SQLite's own tables, and those in which a virtual table keeps its data, unless it names them. */
 const USER_OBJECTS = `
   SELECT type, name, tbl_name, sql FROM main.sqlite_schema
   WHERE name NOT LIKE 'sqlite\\_%' ESCAPE '\\' AND sql IS NOT NULL
-    AND tbl_name NOT IN (SELECT name FROM pragma_table_list WHERE type = 'shadow')`;
+    AND tbl_name NOT IN (SELECT name FROM pragma_table_list WHERE type = 'shadow' AND NOT EXISTS (
+      SELECT 1 FROM main.sqlite_schema WHERE rootpage = 0 AND type = 'table' AND instr(sql, pragma_table_list.name)))`;
 const PAGE_LENGTH = MAX_REPLY_LENGTH - 200;
 
 export interface SchemaObject {

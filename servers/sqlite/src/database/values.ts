@@ -81,6 +81,8 @@ export class Binder {
       if (name === '') positional.push(cell);
       else named[name] = cell;
     }
+    if (positional.length > 0 && Object.keys(named).length > 0)
+      throw new QueryError('Use ? alone, or give each parameter a number or a name.');
     return [positional, named];
   }
 

@@ -1,8 +1,9 @@
-import { count, excerpt, QueryError } from '../errors.ts';
-import { checkOnlyCreatesTables, planWrite, type Script } from '../sql/script.ts';
+import { excerpt, QueryError } from '../errors.ts';
+import { CHANGES_ROWS, checkOnlyCreatesTables, planWrite, type Script } from '../sql/script.ts';
 import type { Statement } from '../sql/statements.ts';
 import { explain } from './explain.ts';
-import { type Changes, canLose, describeLosses, type Loss, watchForLoss } from './losses.ts';
+import { hasChildren, watchForOrphans } from './foreign-keys.ts';
+import { type Changes, canLose, describeLosses, type Loss, LossWatch } from './losses.ts';
 import { type Database, open, type Settings } from './open.ts';
 import type { Query } from './reader.ts';
 import { RowWriter } from './rows.ts';
@@ -11,7 +12,6 @@ import { Binder } from './values.ts';
 
 /** Until a transaction has changed this much, it stays in memory and locks no reader out. */
 const SPILL_KIB = 256 * 1024;
-const CHANGES_ROWS = new Set(['insert', 'replace', 'update', 'delete']);
 
 export interface Write extends Query {
   dryRun?: boolean;
@@ -35,6 +35,7 @@ class Transaction {
   readonly #results: string[] = [];
   #changesQuery: { get(): Changes | undefined } | undefined;
   #affectedRows = 0;
+  #otherRows = 0;
   #isCut = false;
 
   constructor(settings: Settings) {
@@ -47,12 +48,17 @@ class Transaction {
   run(script: Script, { params }: Query): void {
     const { database } = this;
     const binder = new Binder(params);
-    database.exec(`PRAGMA foreign_keys = ${script.enforcesForeignKeys};
+    // With foreign keys on, dropping the old table would delete its children.
+    const isRebuild = script.rebuilt.some((table) => hasChildren(database, table));
+    database.exec(`PRAGMA foreign_keys = ${!isRebuild && !script.turnsForeignKeysOff};
+      PRAGMA legacy_alter_table = ${script.movesAside};
       PRAGMA synchronous = FULL; PRAGMA cache_spill = -${SPILL_KIB}; BEGIN IMMEDIATE`);
-    const orphansBefore = this.#countOrphans(script);
+    const checkOrphans = isRebuild ? watchForOrphans(database) : undefined;
+    const watch = new LossWatch(database);
     for (const statement of script.statements) {
       try {
-        this.#runOne(statement, binder.argumentsFor(statement));
+        const judge = watch.before(statement);
+        judge(this.#runOne(statement, binder.argumentsFor(statement)));
       } catch (error) {
         const { message } = explain(error, this.#settings, database, statement.sql);
         const place = `Statement ${statement.number} of ${script.length} (${excerpt(statement.sql)}) failed: `;
@@ -60,11 +66,9 @@ class Transaction {
       }
     }
     binder.checkAllUsed();
-    const orphans = this.#countOrphans(script) - orphansBefore;
-    if (orphans > 0)
-      throw new QueryError(
-        `The script would leave ${count(orphans, 'row')} whose foreign key refers to nothing.`,
-      );
+    checkOrphans?.();
+    this.losses.push(...watch.finish());
+    this.#otherRows = watch.otherRows;
   }
 
   reply(more: object): string {
@@ -76,6 +80,7 @@ class Transaction {
         : '';
     const hasTemporary = this.database.prepare('SELECT 1 FROM temp.sqlite_schema').get();
     const notes = {
+      ...(this.#otherRows > 0 && { changed_by_keys_or_triggers: this.#otherRows }),
       ...more,
       ...(this.#isCut && { omitted: 'The rows of later statements did not fit.' }),
       ...(hasTemporary ? { temporary: 'Temporary objects end with the call.' } : {}),
@@ -83,20 +88,23 @@ class Transaction {
     return `${JSON.stringify({ affected_rows: this.#affectedRows, ...notes }).slice(0, -1)}${results}}`;
   }
 
-  #runOne(statement: Statement, args: unknown[]): void {
-    const prepared = this.database.prepare(statement.sql);
-    const judgeLoss = watchForLoss(this.database, statement);
+  #runOne(statement: Statement, args: unknown[]): Changes {
+    const { sql, verb, parameters, isReturning, isExplained } = statement;
     const before = this.#changes();
-    if (!prepared.reader || this.#rows.isFull) {
-      this.#isCut ||= prepared.reader;
-      prepared.run(...args);
-    } else this.#results.push(this.#rows.write(prepared, args));
+    // A prepared statement holds its memory until the script ends, and a dump has many inserts.
+    if (verb === 'insert' && parameters.length === 0 && !isReturning && !isExplained)
+      this.database.exec(sql);
+    else {
+      const prepared = this.database.prepare(sql);
+      this.#isCut ||= prepared.reader && this.#rows.isFull;
+      if (!prepared.reader || this.#rows.isFull) prepared.run(...args);
+      else this.#results.push(this.#rows.write(prepared, args));
+    }
     const after = this.#changes();
     const total = after.total - before.total;
     const own = total > 0 ? after.own : 0;
-    if (CHANGES_ROWS.has(statement.verb)) this.#affectedRows += own;
-    const description = judgeLoss?.({ own, total });
-    if (description) this.losses.push({ statement: statement.number, description });
+    if (CHANGES_ROWS.has(verb)) this.#affectedRows += own;
+    return { own, total };
   }
 
   #changes(): Changes {
@@ -104,15 +112,6 @@ class Transaction {
       'SELECT changes() AS own, total_changes() AS total',
     );
     return this.#changesQuery.get() as Changes;
-  }
-
-  /** A rebuild runs with foreign keys off, so what they would have caught is looked for here. */
-  #countOrphans({ rebuilt }: Script): number {
-    if (rebuilt.length === 0) return 0;
-    return this.database
-      .prepare('SELECT count(*) FROM pragma_foreign_key_check')
-      .pluck()
-      .get() as number;
   }
 }
 

@@ -16,7 +16,6 @@ export class Engine {
   readonly #readers: Pool;
   readonly #writer: Pool;
   readonly #onSchemaChange: (tables: string[]) => void;
-  #hasWritten = false;
 
   constructor(settings: Settings, onSchemaChange: (tables: string[]) => void) {
     this.#settings = settings;
@@ -46,7 +45,7 @@ export class Engine {
   async close(): Promise<void> {
     await Promise.all([this.#readers.close(), this.#writer.close()]);
     if (
-      !this.#hasWritten ||
+      this.#settings.isReadOnly ||
       !['-journal', '-wal'].some((end) => existsSync(this.#settings.path + end))
     )
       return;
@@ -63,7 +62,6 @@ export class Engine {
     input: InputOf<Name>,
     signal: AbortSignal,
   ): Promise<OutputOf<Name>> {
-    this.#hasWritten = true;
     return this.#writer.use<OutputOf<Name>>(async (runner): Promise<OutputOf<Name>> => {
       try {
         return await runner.run(job, input, signal);

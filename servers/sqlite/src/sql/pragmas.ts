@@ -40,6 +40,11 @@ export function allowedPragma({ head }: Statement): Pragma {
   const argument = rest.length > 0 ? fold(value.join(' ')) : undefined;
   const onlyReports = REPORTS.has(name) || (SETTINGS.has(name) && argument === undefined);
   if (onlyReports || SETTABLE.includes(name)) return { name, argument, onlyReports };
+  if (name === 'writable_schema') {
+    throw new QueryError(
+      'PRAGMA writable_schema is not allowed. Restore a dump that has virtual tables with the sqlite3 shell.',
+    );
+  }
   throw new QueryError(
     SETTINGS.has(name)
       ? `PRAGMA ${name} can be read here, but not set.`

@@ -4,7 +4,7 @@ import { namedAfter, type Statement, statementsOf } from './statements.ts';
 import { fold, keywordOf, nameOf } from './tokens.ts';
 
 const ONE_TRANSACTION = 'Each call is one transaction, and none outlives it';
-const READING_VERBS = new Set(['select', 'values', 'pragma']);
+export const CHANGES_ROWS: Set<string> = new Set(['insert', 'replace', 'update', 'delete']);
 const TRUTH: Record<string, boolean> = {
   on: true,
   true: true,
@@ -45,9 +45,11 @@ export interface Script {
   statements: Statement[];
   /** How many the query held. */
   length: number;
-  enforcesForeignKeys: boolean;
+  turnsForeignKeysOff: boolean;
   /** The tables that it drops and makes again. */
   rebuilt: string[];
+  /** Whether it moves one of them aside first, which would take its children's references along. */
+  movesAside: boolean;
   /** `VACUUM` cannot run in a transaction. */
   isVacuum: boolean;
 }
@@ -65,10 +67,13 @@ export function planWrite(query: string): Script {
       `${ONE_TRANSACTION}, nor does a setting. Send this together with the statements that it is for.`,
     );
   }
-  const rebuilt = rebuiltTables(statements);
-  // With foreign keys on, dropping the old table would delete its children.
-  const enforcesForeignKeys = !isSwitchedOff && rebuilt.length === 0;
-  return { statements, length: all.length, enforcesForeignKeys, rebuilt, isVacuum };
+  return {
+    statements,
+    length: all.length,
+    turnsForeignKeysOff: isSwitchedOff,
+    isVacuum,
+    ...rebuildsIn(statements),
+  };
 }
 
 function withoutTransactions(all: Statement[]): Statement[] {
@@ -85,7 +90,10 @@ function withoutTransactions(all: Statement[]): Statement[] {
       head.map(({ text }) => fold(text)).join(' '),
     );
     if (!['begin', 'commit', 'end'].includes(verb)) return true;
-    if (!isBare) throw new QueryError(`${verb.toUpperCase()} must be followed by a semicolon.`);
+    if (!isBare)
+      throw new QueryError(
+        `${verb.toUpperCase()} takes no name here, and must be followed by a semicolon.`,
+      );
     if (isOpen === (verb === 'begin'))
       throw new QueryError(`${ONE_TRANSACTION}: BEGIN and COMMIT must pair up.`);
     isOpen = !isOpen;
@@ -106,7 +114,8 @@ function withoutForeignKeySwitches(inner: Statement[]): {
   const statements = inner.filter((statement) => {
     const pragma = statement.verb === 'pragma' ? allowedPragma(statement) : undefined;
     if (pragma?.name !== 'foreign_keys' || pragma.argument === undefined) {
-      if (!READING_VERBS.has(statement.verb) && statement.verb !== 'create') states.add(isOn);
+      const dropsTable = statement.verb === 'drop' && keywordOf(statement.head[0]) === 'table';
+      if (dropsTable || CHANGES_ROWS.has(statement.verb)) states.add(isOn);
       return true;
     }
     const truth = Object.hasOwn(TRUTH, pragma.argument) ? TRUTH[pragma.argument] : undefined;
@@ -126,19 +135,34 @@ function lastsOneCall(statement: Statement): boolean {
   return pragma?.onlyReports === false && /^(defer|legacy)_/.test(pragma.name);
 }
 
-function rebuiltTables(statements: Statement[]): string[] {
+function rebuildsIn(statements: Statement[]): Pick<Script, 'rebuilt' | 'movesAside'> {
   const dropped = new Set<string>();
+  const made = new Set<string>();
   const rebuilt = new Set<string>();
+  const formerNames = new Map<string, string>();
+  let movesAside = false;
   for (const { verb, head, isExplained } of statements) {
-    if (isExplained || !['drop', 'create', 'alter'].includes(verb)) continue;
-    const table = namedAfter(head, /^table (if (not )?exists )?/);
-    const [action, to, newName] = table?.rest ?? [];
+    const table =
+      !isExplained &&
+      ['drop', 'create', 'alter'].includes(verb) &&
+      namedAfter(head, /^table (if (not )?exists )?/);
+    if (!table) continue;
+    const [action, to, newName] = table.rest;
     const isRename = verb === 'alter' && keywordOf(action) === 'rename' && keywordOf(to) === 'to';
-    const name = fold((isRename && newName ? nameOf(newName) : table?.name) ?? '');
-    if (verb === 'drop' && table) dropped.add(name);
-    else if ((verb === 'create' || isRename) && dropped.has(name)) rebuilt.add(name);
+    const name = fold(isRename && newName ? nameOf(newName) : table.name);
+    const former = formerNames.get(name);
+    if (verb === 'drop') {
+      dropped.add(name);
+      if (former === undefined || !made.has(former)) continue;
+      rebuilt.add(former);
+      movesAside = true;
+    } else if (verb === 'create' || isRename) {
+      made.add(name);
+      if (isRename) formerNames.set(name, fold(table.name));
+      if (dropped.has(name)) rebuilt.add(name);
+    }
   }
-  return [...rebuilt];
+  return { rebuilt: [...rebuilt], movesAside };
 }
 
 export function checkOnlyCreatesTables({ statements }: Script): void {

@@ -18,6 +18,9 @@ export interface Statement {
   isExplained: boolean;
   /** Whether it has a `WHERE` or a `LIMIT` of its own. */
   isNarrowed: boolean;
+  /** Whether it is a `REPLACE`, or an insert that may update. */
+  overwrites: boolean;
+  isReturning: boolean;
   /** As they are written: `?`, `?2`, `:name`. */
   parameters: string[];
 }
@@ -41,6 +44,8 @@ class Reader {
       head: [],
       isExplained: false,
       isNarrowed: false,
+      overwrites: false,
+      isReturning: false,
       parameters: [],
     };
   }
@@ -61,6 +66,9 @@ class Reader {
     if (token.kind === 'parameter') statement.parameters.push(token.text);
     if ((keyword === 'where' || keyword === 'limit') && this.#depth === 0)
       statement.isNarrowed = true;
+    if (/^(or replace|do update|replace into)$/.test(`${this.#lastTwo[1]} ${keyword}`))
+      statement.overwrites = true;
+    if (keyword === 'returning') statement.isReturning = true;
     if (!statement.verb) this.#seekVerb(keyword);
     else if (statement.head.length < HEAD_LENGTH) statement.head.push(token);
     this.#previous = token;

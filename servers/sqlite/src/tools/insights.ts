@@ -1,5 +1,6 @@
+import { ADDS } from '@tenon-mcp/protocol';
 import * as z from 'zod';
-import { ADDS, defineTool } from '../define.ts';
+import { defineTool } from '../define.ts';
 import { MEMO_URI } from '../resources.ts';
 
 export const appendInsight = defineTool({

@@ -1,5 +1,6 @@
+import { READS } from '@tenon-mcp/protocol';
 import * as z from 'zod';
-import { defineTool, READS } from '../define.ts';
+import { defineTool } from '../define.ts';
 import { queryInput } from './input.ts';
 
 export const readQuery = defineTool({

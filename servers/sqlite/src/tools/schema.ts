@@ -1,5 +1,6 @@
+import { READS } from '@tenon-mcp/protocol';
 import * as z from 'zod';
-import { defineTool, READS } from '../define.ts';
+import { defineTool } from '../define.ts';
 
 const paged = z.object({
   offset: z.int().min(0).default(0).describe('Where a cut reply said to go on'),

@@ -1,8 +1,8 @@
-import { ToolError } from '@tenon-mcp/protocol';
+import { ADDS, ALTERS, ToolError } from '@tenon-mcp/protocol';
 import * as z from 'zod';
 import { describeLosses } from '../database/losses.ts';
 import type { Write } from '../database/write.ts';
-import { ADDS, ALTERS, defineTool } from '../define.ts';
+import { defineTool } from '../define.ts';
 import { excerpt } from '../errors.ts';
 import { queryInput } from './input.ts';
 
@@ -20,14 +20,16 @@ export const writeQuery = defineTool({
     confirm: z.boolean().optional().describe('Set only after a refusal, once the user has agreed'),
   }),
   annotations: ALTERS,
-  async prepare({ confirm, ...write }, { ask, engine, signal }): Promise<Write> {
+  async prepare({ confirm, ...write }, { ask, engine, questions, signal }): Promise<Write> {
     if (write.dryRun) return write;
     // Where the user can be asked, the model's word for it is not taken.
     if (!ask.can('elicitation')) return { ...write, approved: confirm ? 'all' : undefined };
     const losses = await engine.rehearse(write, signal);
     if (losses.length > 0) {
+      const key = JSON.stringify([write, losses.map(({ statement }) => statement)]);
       const question = `This would ${describeLosses(losses)}. Go ahead?\n\n${excerpt(write.query, QUERY_SHOWN)}`;
-      const answer = await ask.user('confirm', question, Confirmation);
+      const answer = await ask.user('confirm', questions.keep(key, question), Confirmation);
+      questions.forget(key);
       if (!answer?.confirm) throw new ToolError('The user declined. Nothing was changed.');
     }
     return { ...write, approved: losses.map(({ statement }) => statement) };

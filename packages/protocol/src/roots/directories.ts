@@ -74,6 +74,11 @@ function locate(given: string): Directory {
   return { spelt, ...findReal(spelt) };
 }
 
+/** Where a path leads, whether or not its last names exist. */
+export function realPathOf(path: string): string {
+  return findReal(path).real;
+}
+
 function findReal(path: string): Omit<Directory, 'spelt'> {
   try {
     return { real: realpathSync.native(path), exists: true };
@@ -87,12 +92,9 @@ function findReal(path: string): Omit<Directory, 'spelt'> {
 }
 
 /** What is allowed, and why that may be less than the caller expects. */
-export function describeScope({ allowed, missing, shapedByRoots }: Scope): string {
+export function describeScope({ allowed, missing, shapedByRoots }: Scope, example: string): string {
   if (allowed.length + missing.length === 0) {
-    return (
-      "No directory is allowed, and the client's roots name none. Add one to the server's " +
-      'arguments, as in: tenon-filesystem /path/to/project'
-    );
+    return `No directory is allowed, and the client's roots name none. Add one to the server's arguments, as in: ${example}`;
   }
   const source = shapedByRoots ? "Allowed by the client's roots" : 'Allowed';
   const awaited = missing.length > 0 ? `; once they exist: ${missing.join(', ')}` : '';

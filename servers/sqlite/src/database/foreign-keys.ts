@@ -1,0 +1,59 @@
+import { count, QueryError } from '../errors.ts';
+import type { Database } from './open.ts';
+
+const KEYS = `FROM main.sqlite_schema AS child, pragma_foreign_key_list(child.name) AS key WHERE child.type = 'table'`;
+
+function names(database: Database, sql: string): string[] {
+  return database.prepare<[], string>(sql).pluck().all();
+}
+
+export function hasChildren(database: Database, table: string): boolean {
+  return (
+    database.prepare(`SELECT 1 ${KEYS} AND key."table" = ? COLLATE NOCASE`).get(table) !== undefined
+  );
+}
+
+/** The tables whose rows can be deleted by a statement on another. */
+export function tablesInReach(database: Database): string[] {
+  return names(
+    database,
+    `SELECT child.name ${KEYS} AND key.on_delete = 'CASCADE'
+    UNION SELECT name FROM main.sqlite_schema AS victim WHERE type = 'table' AND rootpage > 0
+      AND name NOT LIKE 'sqlite!_%' ESCAPE '!' AND EXISTS (
+        SELECT 1 FROM main.sqlite_schema WHERE type = 'trigger' AND sql LIKE '%delete%' || victim.name || '%')`,
+  );
+}
+
+/** A rebuild runs with foreign keys off. Gives a function that throws if it has made orphans. */
+export function watchForOrphans(database: Database): () => void {
+  const before = orphansByTable(database);
+  return () => {
+    for (const [table, orphans] of orphansByTable(database)) {
+      const known = before.get(table) ?? 0;
+      if (orphans <= known) continue;
+      const what = Number.isFinite(orphans)
+        ? `${count(orphans - known, 'row')} whose foreign key refers`
+        : 'a foreign key that refers';
+      throw new QueryError(
+        `In ${JSON.stringify(table)}, the script would leave ${what} to nothing.`,
+      );
+    }
+  };
+}
+
+function orphansByTable(database: Database): Map<string, number> {
+  const orphansIn = (table: string): number => {
+    try {
+      return database
+        .prepare('SELECT count(*) FROM pragma_foreign_key_check(?)')
+        .pluck()
+        .get(table) as number;
+    } catch {
+      // Its key refers to columns that are not a key.
+      return Infinity;
+    }
+  };
+  return new Map(
+    names(database, `SELECT DISTINCT child.name ${KEYS}`).map((table) => [table, orphansIn(table)]),
+  );
+}
