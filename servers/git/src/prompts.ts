@@ -1,0 +1,56 @@
+import { ToolError } from '@tenon-mcp/protocol';
+import * as z from 'zod';
+import { definePrompt, Ref, repo_path } from './define.ts';
+import { readDiff } from './repository/diffs.ts';
+import { readLog } from './repository/log.ts';
+import { mainBranch } from './repository/refs.ts';
+import { completeRevision } from './resources.ts';
+
+const LOG_BYTES = 8000;
+
+/** In a fence that nothing in the text can close. */
+function quoted(text: string): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}\n${text.trimEnd()}\n${fence}`;
+}
+
+export const commitMessage = definePrompt({
+  name: 'commit_message',
+  title: 'Write a commit message',
+  description: 'A message for what is staged, in the style of the repository.',
+  input: z.object({ repo_path }),
+  run: ({ repo_path }, { read }): Promise<string> =>
+    read(repo_path, async (repository) => {
+      const patch = await readDiff(repository, ['diff', '--cached'], {});
+      if (!patch)
+        return 'Nothing is staged. Show me the status of the repository, and ask what to stage.';
+      return [
+        'Write a commit message for the staged changes: a short subject, then why the change is made. Do not commit.',
+        `Follow the style of the latest commits:\n${quoted(await readLog(repository, { max_count: 5 }, LOG_BYTES))}`,
+        `The staged changes:\n${quoted(patch)}`,
+      ].join('\n\n');
+    }),
+});
+
+export const reviewBranch = definePrompt({
+  name: 'review_branch',
+  title: 'Review a branch',
+  description: 'A review of what a branch adds to its base.',
+  input: z.object({
+    branch: Ref,
+    base: Ref.optional().describe('The default is the main branch'),
+    repo_path,
+  }),
+  complete: { branch: completeRevision, base: completeRevision },
+  run: ({ repo_path, branch, base: given }, { read }): Promise<string> =>
+    read(repo_path, async (repository) => {
+      const base = given ?? (await mainBranch(repository));
+      if (!base) throw new ToolError('No main branch was found. Give base.');
+      return [
+        `Review what ${JSON.stringify(branch)} adds to ${JSON.stringify(base)}. Look for faults, missing tests and unclear code. Name the file and line of each finding, the gravest first.`,
+        `Its commits:\n${quoted(await readLog(repository, { max_count: 50, range: `${base}..${branch}` }, LOG_BYTES))}`,
+        `Its changes:\n${quoted(await readDiff(repository, ['diff', `${base}...${branch}`], {}))}`,
+      ].join('\n\n');
+    }),
+});

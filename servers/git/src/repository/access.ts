@@ -1,0 +1,132 @@
+import { existsSync, statSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import {
+  Directories,
+  denied,
+  describeScope,
+  paths,
+  realPathOf,
+  type Scope,
+} from '@tenon-mcp/protocol/roots';
+import { GitError, type GitSettings } from './git.ts';
+import { locate, pointerIn } from './locate.ts';
+import { type Location, Repository } from './repository.ts';
+
+const EXAMPLE = 'tenon-git -r /path/to/repository';
+
+function isInAny(folders: string[], path: string): boolean {
+  return folders.some((folder) => paths.contains(folder, path));
+}
+
+function isFolder(path: string): boolean {
+  return existsSync(path) && statSync(path).isDirectory();
+}
+
+/** Which repositories a request may open. */
+export class Access {
+  readonly #directories: Directories;
+  readonly #isConfigured: boolean;
+  /** The repositories that hold the user's own directories, or else the working directory. */
+  readonly #named: Location[];
+  readonly #settings: GitSettings;
+
+  static async grant(given: string[], settings: GitSettings): Promise<Access> {
+    const directories = new Directories(given);
+    const { allowed, missing } = directories.scope([]);
+    for (const path of missing)
+      console.error(`${path} does not exist. It will be allowed once it does.`);
+    const starts = given.length > 0 ? allowed : [realPathOf(process.cwd())];
+    const found = await Promise.all(
+      starts.map(async (start) => {
+        const location = await locate(start, settings).catch(({ message }: Error) =>
+          console.error(message),
+        );
+        // `core.worktree` can put the top anywhere.
+        return location && paths.contains(location.top, start) ? [location] : [];
+      }),
+    );
+    return new Access(directories, given.length > 0, found.flat(), settings);
+  }
+
+  private constructor(
+    directories: Directories,
+    isConfigured: boolean,
+    named: Location[],
+    settings: GitSettings,
+  ) {
+    this.#directories = directories;
+    this.#isConfigured = isConfigured;
+    this.#named = named;
+    this.#settings = settings;
+  }
+
+  async open(given: string | undefined, roots: string[], signal: AbortSignal): Promise<Repository> {
+    let scope = this.#directories.scope(roots);
+    const isByDefault = !this.#isConfigured && scope.granted.length === 0;
+    const named = this.#isConfigured || isByDefault ? this.#named : [];
+    const tops = named.map(({ top }) => top);
+    if (isByDefault) scope = { ...scope, allowed: tops, shapedByRoots: false };
+    const granted = this.#isConfigured ? scope.granted.map(({ real }) => real) : scope.allowed;
+    const refuse = (what: string): Error =>
+      denied(`${what} is outside the allowed repositories. ${describeScope(scope, EXAMPLE)}`);
+
+    const path = choose(given, scope, tops);
+    // What lies outside is never looked at, so a denial gives no hint of it.
+    if (!isInAny([...granted, ...tops], path)) throw refuse(given ?? path);
+    if (!isFolder(path)) throw new GitError(`${path} is not a folder.`);
+    const location = await locate(path, this.#settings);
+    if (!location)
+      throw new GitError(`${path} is not in a git repository. Give the path of one in repo_path.`);
+
+    const { top, gitDirectory } = location;
+    // A folder in a repository stands for it, as long as the user gave that repository.
+    const holdsAllowed = scope.allowed.some((folder) => paths.contains(top, folder));
+    const isAllowed =
+      isInAny(scope.allowed, top) ||
+      (holdsAllowed && (isInAny(granted, top) || tops.includes(top)));
+    if (!isAllowed) throw refuse(`The repository of ${given ?? path}`);
+    const isNamed = named.some((one) => one.top === top && one.gitDirectory === gitDirectory);
+    if (!isNamed && !isSound(location, path, [...granted, ...tops]))
+      throw refuse(`The git directory of ${top}`);
+    return new Repository(location, this.#settings, signal);
+  }
+}
+
+/** A relative path starts from an allowed directory, or is the name of one. */
+function choose(given: string | undefined, scope: Scope, tops: string[]): string {
+  const { allowed } = scope;
+  const path = paths.expand(given || '.');
+  if (isAbsolute(path)) return realPathOf(path);
+  const byName = [...new Set([...allowed, ...tops])].filter((folder) => basename(folder) === path);
+  const beneath = allowed.map((folder) => realPathOf(resolve(folder, path)));
+  const found = [
+    ...new Set([...byName, ...beneath.filter((one) => isInAny(allowed, one) && isFolder(one))]),
+  ];
+  const repositories = found.filter(
+    (folder) => existsSync(join(folder, '.git')) || existsSync(join(folder, 'HEAD')),
+  );
+  const [first = beneath[0], second] =
+    repositories.length > 0 && path !== '.' ? repositories : found;
+  if (first === undefined) throw denied(describeScope(scope, EXAMPLE));
+  if (second !== undefined)
+    throw new GitError(`Say which repository in repo_path. ${describeScope(scope, EXAMPLE)}`);
+  return first;
+}
+
+/** A `.git` file can point at any repository. One outside counts only if it points back. */
+function isSound(
+  { top, gitDirectory, commonDirectory }: Location,
+  path: string,
+  folders: string[],
+): boolean {
+  // A folder of ordinary files that poses as a git directory, with hooks of its own.
+  if (
+    top !== gitDirectory &&
+    paths.contains(gitDirectory, path) &&
+    basename(gitDirectory) !== '.git'
+  )
+    return false;
+  if (isInAny(folders, gitDirectory) && isInAny(folders, commonDirectory)) return true;
+  const isLinkedWorkTree = dirname(dirname(gitDirectory)) === commonDirectory;
+  return isLinkedWorkTree && pointerIn(gitDirectory, 'gitdir') === join(top, '.git');
+}

@@ -1,0 +1,52 @@
+import { GitError } from './git.ts';
+
+const RELATIVE =
+  /^(?:(\d{1,6})[ .](second|minute|hour|day|week|month|year)s?[ .]ago|last (week|month|year))$/;
+const ISO = /^(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:?\d\d)?)?$/i;
+const MONTHS =
+  'january february march april may june july august september october november december'.split(
+    ' ',
+  );
+const WORDED = /^(?:([a-z]{3,9})\.? (\d\d?),?|(\d\d?) ([a-z]{3,9})\.?,?) (\d{4})$/;
+
+/**
+ * A date as git is sure to read it. Left to itself, it takes nonsense for now, and a bare date for this
+ * time of day on it. A day stands for its first or its last second, in the server's time zone.
+ */
+export function toGitDate(given: string, edge: 'start' | 'end'): string {
+  const text = given.trim().toLowerCase();
+  const [, amount = '1', unit, lastUnit] = RELATIVE.exec(text) ?? [];
+  if (unit ?? lastUnit) return `${amount} ${unit ?? lastUnit}s ago`;
+  const moment = momentOf(text, edge);
+  if (moment === undefined || Number.isNaN(moment)) {
+    throw new GitError(
+      `"${given.slice(0, 100)}" is not a date. Use 2026-01-15, 2026-01-15T14:30:00Z, Jan 15 2026, yesterday or 2 weeks ago.`,
+    );
+  }
+  return `@${Math.max(0, Math.floor(moment / 1000))} +0000`;
+}
+
+function momentOf(text: string, edge: 'start' | 'end'): number | undefined {
+  if (text === 'now') return Date.now();
+  const day = dayOf(text);
+  if (!day) return undefined;
+  const [, , , , time, zone = ''] = ISO.exec(text) ?? [];
+  if (time)
+    return Date.parse(
+      `${text.slice(0, 10)}T${time}${zone.toUpperCase().replace(/(\d\d)(\d\d)$/, '$1:$2')}`,
+    );
+  return edge === 'start' ? day.getTime() : day.setDate(day.getDate() + 1) - 1;
+}
+
+/** Midnight, if there is such a day. */
+function dayOf(text: string): Date | undefined {
+  const now = new Date();
+  const daysAgo = ['today', 'yesterday'].indexOf(text);
+  if (daysAgo >= 0) return new Date(now.getFullYear(), now.getMonth(), now.getDate() - daysAgo);
+  const [iso, worded] = [ISO.exec(text), WORDED.exec(text)];
+  const monthName = worded?.[1] ?? worded?.[4] ?? '?';
+  const month = iso ? Number(iso[2]) - 1 : MONTHS.findIndex((name) => name.startsWith(monthName));
+  const date = Number(iso?.[3] ?? worded?.[2] ?? worded?.[3]);
+  const day = new Date(Number(iso?.[1] ?? worded?.[5]), month, date);
+  return day.getMonth() === month && day.getDate() === date ? day : undefined;
+}

@@ -1,0 +1,82 @@
+import { devNull } from 'node:os';
+
+export type Environment = Record<string, string>;
+export type Config = [key: string, value: string][];
+
+/** These would point git at another repository, or change what its arguments and output mean. */
+const DROPPED =
+  /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|NAMESPACE|PREFIX|CONFIG|CONFIG_PARAMETERS|DIFF_OPTS|EXTERNAL_DIFF|TRACE.*|.*_PATHSPECS)$/i;
+
+/** The user's own, for their identity, signing and hooks; but nothing may wait for a person. */
+export const CHANGING: Environment = {
+  GIT_ASKPASS: '',
+  ...Object.fromEntries(
+    Object.entries(process.env as Environment).filter(([name]) => !DROPPED.test(name)),
+  ),
+  GIT_TERMINAL_PROMPT: '0',
+  GIT_EDITOR: 'false',
+  GCM_INTERACTIVE: 'never',
+  SSH_ASKPASS: 'false',
+  SSH_ASKPASS_REQUIRE: 'force',
+  LANGUAGE: 'en',
+};
+
+export const READING: Environment = {
+  ...CHANGING,
+  GIT_OPTIONAL_LOCKS: '0',
+  // A partial clone would fetch what it lacks, through a program that it names.
+  GIT_NO_LAZY_FETCH: '1',
+  GIT_ALLOW_PROTOCOL: '',
+  // Hosts often pass no locale, and then a search ignores the case of ASCII alone.
+  LC_ALL: 'C.UTF-8',
+};
+
+export const PLAIN_OUTPUT: Config = [
+  ['core.quotepath', 'false'],
+  ['color.ui', 'false'],
+  ['i18n.logoutputencoding', 'UTF-8'],
+];
+
+/** With the flags in `diffs.ts` and the overrides below, these keep a read from running any program. */
+export const INERT: Config = [
+  ['core.fsmonitor', 'false'],
+  ['core.hookspath', devNull],
+  ['log.showsignature', 'false'],
+  ['diff.submodule', 'short'],
+  ['status.submodulesummary', 'false'],
+  ['submodule.recurse', 'false'],
+];
+
+export const PROGRAM_KEYS = '^(filter|hook)\\..+\\.';
+
+/**
+ * Undoes the filters and hooks that a repository defines, given `git config --show-scope -z`. The
+ * user's own filters, such as LFS, stay as they are.
+ */
+export function overridesFor(listing: string): Config {
+  const usersOwn = new Map<string, string>();
+  const overrides = new Map<string, string>();
+  for (const [, scope, key = '', value = ''] of listing.matchAll(
+    /([^\0]*)\0([^\n\0]*)\n?([^\0]*)\0/g,
+  )) {
+    const section = key.slice(0, key.lastIndexOf('.'));
+    if (scope !== 'local' && scope !== 'worktree') usersOwn.set(key, value);
+    else if (key.startsWith('hook.')) overrides.set(`${section}.enabled`, 'false');
+    else overrides.set(key, '').set(`${section}.required`, 'false');
+  }
+  return [...overrides].map(([key, value]) => [key, usersOwn.get(key) ?? value]);
+}
+
+/** Through the environment, since `-c` cannot name a key that holds `=`. It follows the user's own. */
+export function withConfig(environment: Environment, config: Config): Environment {
+  const first = Number(environment.GIT_CONFIG_COUNT) || 0;
+  const entries = config.flatMap(([key, value], index) => [
+    [`GIT_CONFIG_KEY_${first + index}`, key],
+    [`GIT_CONFIG_VALUE_${first + index}`, value],
+  ]);
+  return {
+    ...environment,
+    ...Object.fromEntries(entries),
+    GIT_CONFIG_COUNT: `${first + config.length}`,
+  };
+}

@@ -1,0 +1,34 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { realPathOf } from '@tenon-mcp/protocol/roots';
+import { READING } from './environment.ts';
+import { failure, type GitSettings, runGit } from './git.ts';
+import type { Location } from './repository.ts';
+
+/** `rev-parse` repeats an option that it does not know. A newline could be part of a path. */
+const SEPARATOR = '--and-the-top';
+
+/** The repository that git would use in a folder, if any. */
+export async function locate(cwd: string, settings: GitSettings): Promise<Location | undefined> {
+  const args = ['rev-parse', '--absolute-git-dir', SEPARATOR, '--show-toplevel'];
+  const outcome = await runGit(args, { ...settings, cwd, environment: READING, mayFail: true });
+  const [found, workTree] = outcome.text.split(`\n${SEPARATOR}\n`);
+  if (!found || workTree === undefined) {
+    if (outcome.stderr.includes('not a git repository')) return undefined;
+    throw failure('rev-parse', outcome);
+  }
+  const gitDirectory = realPathOf(found);
+  return {
+    // For a bare repository, the last option fails.
+    top: workTree ? realPathOf(workTree.slice(0, -1)) : gitDirectory,
+    gitDirectory,
+    commonDirectory: pointerIn(gitDirectory, 'commondir') ?? gitDirectory,
+  };
+}
+
+/** Where one of git's small files that hold a path leads. */
+export function pointerIn(gitDirectory: string, name: string): string | undefined {
+  const file = join(gitDirectory, name);
+  if (!existsSync(file)) return undefined;
+  return realPathOf(resolve(gitDirectory, readFileSync(file, 'utf8').replace(/\r?\n$/, '')));
+}

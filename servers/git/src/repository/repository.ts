@@ -1,0 +1,155 @@
+import { existsSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { denied, lstatIfPresent, paths, realPathOf } from '@tenon-mcp/protocol/roots';
+import {
+  CHANGING,
+  type Config,
+  type Environment,
+  INERT,
+  overridesFor,
+  PLAIN_OUTPUT,
+  PROGRAM_KEYS,
+  READING,
+  withConfig,
+} from './environment.ts';
+import { GitError, type GitSettings, type Outcome, type RunOptions, runGit } from './git.ts';
+
+export interface Location {
+  /** The work tree, or in a bare repository the git directory. */
+  top: string;
+  gitDirectory: string;
+  /** What linked work trees share. */
+  commonDirectory: string;
+}
+
+export interface ChangeOptions extends RunOptions {
+  /** For what a cancellation cannot leave half done. The rest runs to its end. */
+  isCancellable?: boolean;
+  environment?: Environment;
+}
+
+/** An allowed repository, for the length of one request. */
+export class Repository {
+  readonly location: Location;
+  readonly signal: AbortSignal;
+  readonly #settings: GitSettings;
+  #overrides: Config | undefined;
+
+  constructor(location: Location, settings: GitSettings, signal: AbortSignal) {
+    this.location = location;
+    this.#settings = settings;
+    this.signal = signal;
+  }
+
+  /** Says so if a read of the work tree went without filters that the repository defines. */
+  get filterNote(): string | false {
+    const isBlanked = this.#overrides?.some(
+      ([key, value]) => key.startsWith('filter.') && value === '',
+    );
+    return (
+      Boolean(isBlanked) &&
+      "The repository's own filters were not run, so files that use them may look changed."
+    );
+  }
+
+  /** Reads objects and refs. It runs no program that the repository names. */
+  read(args: string[], options?: RunOptions): Promise<Outcome> {
+    const environment = withConfig(READING, [
+      ...PLAIN_OUTPUT,
+      ...INERT,
+      ...(this.#overrides ?? []),
+    ]);
+    return runGit(args, {
+      ...this.#settings,
+      cwd: this.location.top,
+      signal: this.signal,
+      environment,
+      ...options,
+    });
+  }
+
+  /** As `read`, for a command that looks at the work tree, and so would run filters. */
+  async readFiles(args: string[], options?: RunOptions): Promise<Outcome> {
+    if (!this.#overrides) {
+      const listing = await this.read(
+        ['config', '--show-scope', '-z', '--get-regexp', PROGRAM_KEYS],
+        { mayFail: true },
+      );
+      if (listing.isCut || Number(listing.status) > 1)
+        throw new GitError(`The settings could not be read. ${listing.stderr}`);
+      this.#overrides = overridesFor(listing.text);
+    }
+    return this.read(args, options);
+  }
+
+  /** Runs git as the user would, with their hooks, filters and signing. */
+  change(
+    args: string[],
+    { isCancellable, environment, ...options }: ChangeOptions = {},
+  ): Promise<Outcome> {
+    return runGit(args, {
+      ...this.#settings,
+      ...options,
+      cwd: this.location.top,
+      signal: isCancellable ? this.signal : undefined,
+      environment: withConfig({ ...CHANGING, ...environment }, PLAIN_OUTPUT),
+      isChange: true,
+    });
+  }
+
+  /** The hash that each name stands for, or `undefined`. */
+  async resolve(...names: string[]): Promise<(string | undefined)[]> {
+    const { text } = await this.read(['cat-file', '--batch-check=%(objectname)'], {
+      input: `${names.join('\n')}\n`,
+    });
+    const lines = text.split('\n');
+    return names.map((_, index) => /^[\da-f]+$/.exec(lines[index] ?? '')?.[0]);
+  }
+
+  /** `undefined` when HEAD is detached. */
+  async currentBranch(): Promise<string | undefined> {
+    return (await this.read(['branch', '--show-current'])).text.replace(/\n$/, '') || undefined;
+  }
+
+  /** The operation that git has begun and not finished. */
+  get unfinished(): string | undefined {
+    const marks = {
+      MERGE_HEAD: 'merge',
+      'rebase-merge': 'rebase',
+      'rebase-apply': 'rebase',
+      CHERRY_PICK_HEAD: 'cherry-pick',
+      REVERT_HEAD: 'revert',
+    };
+    return Object.entries(marks).find(([name]) =>
+      existsSync(join(this.location.gitDirectory, name)),
+    )?.[1];
+  }
+
+  /** A caller's path as git names it: from the top, with forward slashes. */
+  pathOf(given: string): string {
+    if (given === '') throw new GitError('A path is empty. Use "." for the whole repository.');
+    const { top } = this.location;
+    const spelt = resolve(top, paths.expand(given));
+    // An absolute path may come by way of a link to the repository.
+    const real = (): string[] => [
+      join(realPathOf(dirname(spelt)), basename(spelt)),
+      realPathOf(spelt),
+    ];
+    const inside = paths.contains(top, spelt)
+      ? spelt
+      : isAbsolute(given) && real().find((one) => paths.contains(top, one));
+    if (!inside) throw denied(`${given} is outside the repository ${top}.`);
+    const path = relative(top, inside).replaceAll(sep, '/') || '.';
+    if (paths.isInGit(path)) throw denied(`${given} is in .git.`);
+    return path;
+  }
+
+  /** Each names one file or folder, whatever is in its name. Only a `*` that names nothing is a pattern. */
+  pathspecs(given: string[] = []): string[] {
+    return given.map((one) => {
+      const path = this.pathOf(one);
+      const isPattern = path.includes('*') && !lstatIfPresent(join(this.location.top, path));
+      return isPattern ? `:(top)${path.replace(/[[\\?]/g, '\\$&')}` : `:(literal)${path}`;
+    });
+  }
+}

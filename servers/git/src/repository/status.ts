@@ -1,0 +1,123 @@
+import { listed, MAX_REPLY_BYTES, shown, withNotes } from '../reply.ts';
+import type { Repository } from './repository.ts';
+
+const CHANGES: Record<string, string> = {
+  M: 'modified',
+  T: 'type changed',
+  A: 'new file',
+  D: 'deleted',
+  R: 'renamed',
+  C: 'copied',
+};
+const CONFLICTS: Record<string, string> = {
+  UU: 'both modified',
+  AA: 'both added',
+  DD: 'both deleted',
+  AU: 'added by us',
+  UA: 'added by them',
+  DU: 'deleted by us',
+  UD: 'deleted by them',
+};
+/** How many fields come before the path, by the kind of record. */
+const FIELDS: Record<string, number> = { 1: 8, 2: 9, u: 10, '?': 1 };
+
+export interface Entry {
+  kind: string;
+  path: string;
+  /** Git's two letters, for the index and the work tree. A dot is no change. */
+  state: string;
+  /** The staged content. */
+  blob: string;
+  renamedFrom?: string;
+}
+
+export interface Status {
+  /** Such as `head`, `oid`, `upstream` and `ab`. */
+  branch: Record<string, string>;
+  entries: Entry[];
+  isCut: boolean;
+}
+
+export function parseStatus(text: string): Omit<Status, 'isCut'> {
+  const records = text.split('\0').slice(0, -1);
+  const status: Omit<Status, 'isCut'> = { branch: {}, entries: [] };
+  for (let index = 0; index < records.length; index++) {
+    const fields = (records[index] as string).split(' ');
+    const [kind = '', state = ''] = fields;
+    if (kind === '#') status.branch[state.replace('branch.', '')] = fields.slice(2).join(' ');
+    else {
+      const renamedFrom = kind === '2' ? records[++index] : undefined;
+      status.entries.push({
+        kind,
+        state,
+        blob: fields[7] ?? '',
+        path: fields.slice(FIELDS[kind]).join(' '),
+        renamedFrom,
+      });
+    }
+  }
+  return status;
+}
+
+export async function readStatus(
+  repository: Repository,
+  pathspecs: string[] = [],
+  untracked = 'normal',
+): Promise<Status> {
+  const flags = [
+    '--porcelain=v2',
+    '-z',
+    '--branch',
+    '--ignore-submodules=dirty',
+    `--untracked-files=${untracked}`,
+  ];
+  const { text, isCut } = await repository.readFiles(['status', ...flags, '--', ...pathspecs]);
+  return { ...parseStatus(text), isCut };
+}
+
+export function conflictsIn({ entries }: Status): string[] {
+  return entries
+    .filter(({ kind }) => kind === 'u')
+    .map(({ state, path }) => `  ${CONFLICTS[state]}: ${shown(path)}`);
+}
+
+export function describeStatus(status: Status, repository: Repository): string {
+  const { branch, entries, isCut } = status;
+  const changes = (side: 0 | 1): string[] =>
+    entries
+      .filter(({ kind, state }) => (kind === '1' || kind === '2') && state[side] !== '.')
+      .map(({ state, path, renamedFrom }) => {
+        const letter = state.charAt(side);
+        return `  ${CHANGES[letter]}: ${'RC'.includes(letter) ? `${shown(renamedFrom ?? '')} -> ` : ''}${shown(path)}`;
+      });
+  const sections = Object.entries({
+    'Unmerged paths': conflictsIn(status),
+    'Changes to be committed': changes(0),
+    'Changes not staged for commit': changes(1),
+    'Untracked files': entries
+      .filter(({ kind }) => kind === '?')
+      .map(({ path }) => `  ${shown(path)}`),
+  }).filter(([, lines]) => lines.length > 0);
+  const [, ahead, behind] = /\+(\d+) -(\d+)/.exec(branch.ab ?? '') ?? [];
+  const body = [
+    branch.head === '(detached)'
+      ? `HEAD detached at ${branch.oid?.slice(0, 12)}`
+      : `On branch ${branch.head}`,
+    branch.oid === '(initial)' && 'No commits yet',
+    branch.upstream &&
+      `Upstream ${branch.upstream}: ${ahead ? `${ahead} ahead, ${behind} behind` : 'gone'}`,
+    repository.unfinished && `A ${repository.unfinished} is in progress`,
+    ...sections.map(
+      ([heading, lines]) => `${heading}:\n${listed(lines, MAX_REPLY_BYTES / sections.length)}`,
+    ),
+    sections.length === 0 && 'nothing to commit, working tree clean',
+  ]
+    .filter(Boolean)
+    .join('\n');
+  const isPartial = isCut || body.includes('\n… and ');
+  return withNotes(
+    body,
+    isPartial && 'Cut. Narrow it with paths.',
+    sections.length > 0 && repository.filterNote,
+  );
+}

@@ -1,0 +1,51 @@
+import type { Repository } from './repository.ts';
+
+export type Kind = 'read' | 'change';
+export type Work<Result> = (repository: Repository) => Promise<Result>;
+
+interface Queue {
+  lastChange: Promise<unknown>;
+  everything: Promise<unknown>;
+}
+
+/** Runs the changes of a repository one at a time, in the order of their calls. Reads share a turn. */
+export class Turns {
+  readonly #queues = new Map<string, Queue>();
+  #lastArrival: Promise<unknown> = Promise.resolve();
+
+  async take<Result>(
+    kind: Kind,
+    opening: Promise<Repository>,
+    work: Work<Result>,
+  ): Promise<Result> {
+    // Repositories are found side by side, and then join their queues in order.
+    const arrival = Promise.allSettled([this.#lastArrival, opening]).then(async () => ({
+      done: this.#join(kind, await opening, work),
+    }));
+    this.#lastArrival = arrival.catch(() => {});
+    return (await arrival).done;
+  }
+
+  async drained(): Promise<void> {
+    await Promise.all([...this.#queues.values()].map(({ everything }) => everything));
+  }
+
+  #join<Result>(kind: Kind, repository: Repository, work: Work<Result>): Promise<Result> {
+    const key = repository.location.commonDirectory;
+    const before = this.#queues.get(key);
+    const done = Promise.resolve(kind === 'read' ? before?.lastChange : before?.everything).then(
+      () => {
+        repository.signal.throwIfAborted();
+        return work(repository);
+      },
+    );
+    const everything = Promise.allSettled([before?.everything, done]).then(() => {
+      if (this.#queues.get(key)?.everything === everything) this.#queues.delete(key);
+    });
+    this.#queues.set(key, {
+      everything,
+      lastChange: kind === 'read' ? Promise.resolve(before?.lastChange) : everything,
+    });
+    return done;
+  }
+}

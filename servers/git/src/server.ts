@@ -1,0 +1,66 @@
+import { createServer, type Server } from '@tenon-mcp/protocol';
+import { FileError, rootsOf } from '@tenon-mcp/protocol/roots';
+import manifest from '../package.json' with { type: 'json' };
+import type { GitContext, InRepository } from './define.ts';
+import { commitMessage, reviewBranch } from './prompts.ts';
+import { Access } from './repository/access.ts';
+import { checkGit, GitError, type GitSettings } from './repository/git.ts';
+import { type Kind, Turns, type Work } from './repository/turns.ts';
+import { commitResource, fileResource } from './resources.ts';
+import { branch, checkout, createBranch, tag, tagList } from './tools/branches.ts';
+import { add, commit, reset, status } from './tools/changes.ts';
+import { diff, diffStaged, diffUnstaged, show } from './tools/diffs.ts';
+import { blame, grep, log } from './tools/history.ts';
+import { merge, stash, stashList } from './tools/merging.ts';
+import { fetch, pull, push } from './tools/remotes.ts';
+
+export interface GitOptions extends GitSettings {
+  directories: string[];
+  readOnly?: boolean;
+  allowRemote?: boolean;
+  ignoreRoots?: boolean;
+}
+
+const reading = [
+  status,
+  diffUnstaged,
+  diffStaged,
+  diff,
+  log,
+  show,
+  branch,
+  blame,
+  grep,
+  tagList,
+  stashList,
+];
+const writing = [add, reset, commit, createBranch, checkout, merge, stash, tag];
+const remote = [fetch, pull, push];
+
+export async function createGitServer(options: GitOptions): Promise<Server<GitContext>> {
+  const { directories, readOnly, allowRemote, ignoreRoots } = options;
+  await checkGit(options);
+  const access = await Access.grant(directories, options);
+  const turns = new Turns();
+  return createServer({
+    name: 'tenon-git',
+    title: 'Git',
+    version: manifest.version,
+    instructions:
+      'repo_path may be left out where there is one repository. Paths are relative to its top.',
+    tools: readOnly ? reading : [...reading, ...writing, ...(allowRemote ? remote : [])],
+    resources: [fileResource, commitResource],
+    prompts: [commitMessage, reviewBranch],
+    explainError: (error) =>
+      error instanceof GitError || error instanceof FileError ? error.message : undefined,
+    async prepare({ ask, signal }): Promise<GitContext> {
+      const roots = ignoreRoots ? [] : await rootsOf(ask);
+      const inTurnTo =
+        (kind: Kind): InRepository =>
+        <Result>(path: string | undefined, work: Work<Result>): Promise<Result> =>
+          turns.take(kind, access.open(path, roots, signal), work);
+      return { read: inTurnTo('read'), change: inTurnTo('change') };
+    },
+    close: () => turns.drained(),
+  });
+}

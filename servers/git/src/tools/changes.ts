@@ -1,0 +1,94 @@
+import { ADDS, READS } from '@tenon-mcp/protocol';
+import * as z from 'zod';
+import { defineTool, paths, repo_path, Text } from '../define.ts';
+import { listed, shown, withNotes } from '../reply.ts';
+import { failure, GitError } from '../repository/git.ts';
+import { describeStatus, readStatus } from '../repository/status.ts';
+
+export const status = defineTool({
+  name: 'git_status',
+  title: 'Status',
+  description: 'The branch, and what is staged, changed or untracked.',
+  input: z.object({ repo_path, paths }),
+  annotations: READS,
+  run: ({ repo_path, paths }, { read }): Promise<string> =>
+    read(repo_path, async (repository) => {
+      const { top, gitDirectory } = repository.location;
+      if (top === gitDirectory)
+        return `Repository status:\nA bare repository, on branch ${await repository.currentBranch()}`;
+      return `Repository status:\n${describeStatus(await readStatus(repository, repository.pathspecs(paths)), repository)}`;
+    }),
+});
+
+export const add = defineTool({
+  name: 'git_add',
+  title: 'Stage',
+  description: 'Stage files or folders.',
+  input: z.object({ repo_path, files: z.array(z.string()).min(1) }),
+  annotations: ADDS,
+  run: ({ repo_path, files }, { change }): Promise<string> =>
+    change(repo_path, async (repository) => {
+      const input = repository.pathspecs(files).join('\0');
+      const { stderr } = await repository.change(
+        ['add', '--pathspec-from-file=-', '--pathspec-file-nul'],
+        { input },
+      );
+      return withNotes(
+        'Files staged successfully',
+        /^warning: adding embedded.*/m.exec(stderr)?.[0],
+      );
+    }),
+});
+
+export const reset = defineTool({
+  name: 'git_reset',
+  title: 'Unstage',
+  description: 'Unstage everything. Files are not changed.',
+  input: z.object({ repo_path }),
+  annotations: ADDS,
+  run: ({ repo_path }, { change }): Promise<string> =>
+    change(repo_path, async (repository) => {
+      const { unfinished } = repository;
+      if (unfinished)
+        throw new GitError(
+          `A ${unfinished} is in progress, and this would forget it. Finish or abort it first.`,
+        );
+      const { entries } = await readStatus(repository, [], 'no');
+      const onlyStaged = entries.filter(
+        ({ kind, state }) => kind !== 'u' && /^[^.D][^.]$/.test(state),
+      );
+      await repository.change(['reset', '--quiet']);
+      const kept = listed(onlyStaged.map(({ path, blob }) => `${blob} ${shown(path)}`));
+      return `All staged changes reset${kept && `\nThese were staged in another form than they have now. git_show gives that by its hash:\n${kept}`}`;
+    }),
+});
+
+export const commit = defineTool({
+  name: 'git_commit',
+  title: 'Commit',
+  description: 'Commit what is staged, or conclude a merge.',
+  input: z.object({ repo_path, message: Text }),
+  annotations: ADDS,
+  run: ({ repo_path, message }, { change }): Promise<string> =>
+    change(repo_path, async (repository) => {
+      const outcome = await repository.change(['commit', '--no-status', '--file=-'], {
+        input: message,
+        mayFail: true,
+        isCancellable: true,
+      });
+      if (outcome.status !== 0) {
+        const isEmpty = /^(nothing (added )?to commit|no changes added to commit)/m.test(
+          outcome.text,
+        );
+        throw isEmpty
+          ? new GitError('Nothing is staged, so there is nothing to commit. Use git_add first.')
+          : failure('commit', outcome);
+      }
+      const [hash] = await repository.resolve('HEAD');
+      const isDetached = outcome.text.startsWith('[detached HEAD');
+      return withNotes(
+        `Changes committed successfully with hash ${hash}`,
+        isDetached && 'HEAD is detached. git_create_branch keeps this commit.',
+      );
+    }),
+});

@@ -1,0 +1,92 @@
+import { ADDS, READS, ToolError } from '@tenon-mcp/protocol';
+import * as z from 'zod';
+import { Count, defineTool, Ref, repo_path, Text } from '../define.ts';
+import { listed } from '../reply.ts';
+import { wordsOf } from '../repository/git.ts';
+import { abortMerge, mergeIn, protectIgnoredFiles, reportMerging } from '../repository/merge.ts';
+
+export const merge = defineTool({
+  name: 'git_merge',
+  title: 'Merge',
+  description: 'Merge a branch into this one, or abort a merge.',
+  input: z.object({
+    repo_path,
+    branch: Ref.optional(),
+    message: Text.optional(),
+    abort: z.boolean().optional(),
+  }),
+  annotations: ADDS,
+  run({ repo_path, branch, message, abort = false }, { change }): Promise<string> {
+    if (abort === (branch !== undefined)) throw new ToolError('Give either branch or abort.');
+    const flags = message ? [`--message=${message}`] : [];
+    return change(repo_path, (repository) =>
+      branch ? mergeIn(repository, branch, flags) : abortMerge(repository),
+    );
+  },
+});
+
+export const stashList = defineTool({
+  name: 'git_stash_list',
+  title: 'List stashes',
+  description: 'Stashes, newest first.',
+  input: z.object({ repo_path }),
+  annotations: READS,
+  run: ({ repo_path }, { read }): Promise<string> =>
+    read(repo_path, async (repository) => {
+      const { text } = await repository.read([
+        'log',
+        '--walk-reflogs',
+        '--ignore-missing',
+        '--format=%gd: %gs',
+        'refs/stash',
+        '--',
+      ]);
+      return listed(text.split('\n').filter(Boolean)) || 'None.';
+    }),
+});
+
+export const stash = defineTool({
+  name: 'git_stash',
+  title: 'Stash',
+  description: 'Put changes aside, or bring back the stash at index.',
+  input: z.object({
+    repo_path,
+    action: z.enum(['push', 'pop', 'apply']).default('push'),
+    message: Text.optional(),
+    include_untracked: z.boolean().optional(),
+    index: Count.optional(),
+  }),
+  annotations: ADDS,
+  run: (
+    { repo_path, action, message, include_untracked, index = 0 },
+    { change },
+  ): Promise<string> =>
+    change(repo_path, async (repository) => {
+      if (action === 'push') {
+        const { unfinished } = repository;
+        if (unfinished)
+          throw new ToolError(
+            `A ${unfinished} is in progress, and this would forget it. Finish or abort it first.`,
+          );
+        const flags = [
+          message ? `--message=${message}` : [],
+          include_untracked ? '--include-untracked' : [],
+        ].flat();
+        return wordsOf(await repository.change(['stash', 'push', ...flags]));
+      }
+      const entry = `stash@{${index}}`;
+      await protectIgnoredFiles(repository, `${entry}^..${entry}`);
+      let outcome = await repository.change(['stash', action, '--index', entry], { mayFail: true });
+      // What was staged no longer fits. The files can still come back, and the stash keeps the rest.
+      const isKept = outcome.stderr.includes('without --index');
+      if (isKept) outcome = await repository.change(['stash', 'apply', entry], { mayFail: true });
+      if (outcome.status === 0)
+        return `Applied ${entry}, which is ${action === 'pop' && !isKept ? 'now dropped' : 'kept'}.`;
+      return reportMerging(
+        repository,
+        'stash',
+        outcome,
+        `Edit each, then git_add. ${entry} is kept.`,
+      );
+    }),
+});

@@ -1,0 +1,120 @@
+import { ADDS, ToolError } from '@tenon-mcp/protocol';
+import * as z from 'zod';
+import { defineTool, Ref, repo_path } from '../define.ts';
+import { wordsOf } from '../repository/git.ts';
+import { mergeIn } from '../repository/merge.ts';
+import type { Repository } from '../repository/repository.ts';
+
+const annotations = { ...ADDS, openWorldHint: true };
+const remote = Ref.optional();
+
+interface Tracking {
+  /** The full name of the branch, if HEAD or the name given is one. */
+  ref: string;
+  upstream: string;
+  fetchRemote: string;
+  pushRemote: string;
+}
+
+async function trackingOf(repository: Repository, name?: string): Promise<Tracking | undefined> {
+  const format =
+    '--format=%(HEAD)%00%(refname)%00%(upstream)%00%(upstream:remotename)%00%(push:remotename)';
+  const { text } = await repository.read(['for-each-ref', format, 'refs/heads']);
+  const rows = text.split('\n').map((line) => line.split('\0'));
+  const [, ref, upstream = '', fetchRemote = '', pushRemote = ''] =
+    rows.find(([mark, full]) =>
+      name === undefined ? mark === '*' : full === `refs/heads/${name}`,
+    ) ?? [];
+  return ref === undefined ? undefined : { ref, upstream, fetchRemote, pushRemote };
+}
+
+/** Git would take any other name for a URL or a path. */
+async function configuredRemote(
+  repository: Repository,
+  wanted: string | undefined,
+): Promise<string> {
+  const names = (await repository.read(['remote'])).text.split('\n').filter(Boolean);
+  const name = wanted || (names.length === 1 ? names[0] : 'origin');
+  if (name && names.includes(name)) return name;
+  throw new ToolError(
+    `${JSON.stringify(name)} is not a configured remote. There are: ${names.join(', ') || 'none'}.`,
+  );
+}
+
+async function fetchFrom(repository: Repository, wanted: string | undefined): Promise<string> {
+  const name = await configuredRemote(repository, wanted);
+  const outcome = await repository.change(['fetch', '--no-prune', '--', name], {
+    isCancellable: true,
+  });
+  return `Fetched ${name}.\n${wordsOf(outcome)}`.trim();
+}
+
+export const fetch = defineTool({
+  name: 'git_fetch',
+  title: 'Fetch',
+  description: 'Fetch from a remote.',
+  input: z.object({ repo_path, remote }),
+  annotations,
+  run: ({ repo_path, remote }, { change }): Promise<string> =>
+    change(repo_path, async (repository) =>
+      fetchFrom(repository, remote ?? (await trackingOf(repository))?.fetchRemote),
+    ),
+});
+
+export const pull = defineTool({
+  name: 'git_pull',
+  title: 'Pull',
+  description: 'Fetch, and fast-forward this branch to its upstream.',
+  input: z.object({ repo_path }),
+  annotations,
+  run: ({ repo_path }, { change }): Promise<string> =>
+    change(repo_path, async (repository) => {
+      const tracking = await trackingOf(repository);
+      if (!tracking?.upstream)
+        throw new ToolError('This branch has no upstream. Use git_fetch, then git_merge.');
+      const fetched = await fetchFrom(repository, tracking.fetchRemote);
+      const merged = await mergeIn(repository, tracking.upstream, ['--ff-only']).catch(
+        (error: Error) => {
+          const hasDiverged = error.message.includes('Not possible to fast-forward');
+          throw hasDiverged
+            ? new ToolError(
+                `The branch and its upstream have diverged. Use git_merge with ${tracking.upstream}.`,
+              )
+            : error;
+        },
+      );
+      return `${fetched}\n${merged}`;
+    }),
+});
+
+export const push = defineTool({
+  name: 'git_push',
+  title: 'Push',
+  description: 'Push this branch, or another, or a tag. Never forced.',
+  input: z.object({ repo_path, remote, branch: Ref.optional(), tag: Ref.optional() }),
+  annotations,
+  run: ({ repo_path, remote, branch, tag }, { change }): Promise<string> =>
+    change(repo_path, async (repository) => {
+      if (branch && tag) throw new ToolError('Give branch or tag, not both.');
+      // In a refspec, these would name another ref, or many.
+      if (/[:*]/.test(tag ?? ''))
+        throw new ToolError(`${JSON.stringify(tag)} is not the name of a tag.`);
+      const tracking = await trackingOf(repository, branch);
+      const ref = tag ? `refs/tags/${tag}` : tracking?.ref;
+      if (!ref)
+        throw new ToolError(
+          branch
+            ? `There is no branch ${JSON.stringify(branch)}.`
+            : 'HEAD is not on a branch with commits.',
+        );
+      const name = await configuredRemote(
+        repository,
+        remote ?? (tracking?.pushRemote || tracking?.fetchRemote.replace(/^\.$/, '')),
+      );
+      const flags = tag || tracking?.upstream ? [] : ['--set-upstream'];
+      const outcome = await repository.change(['push', ...flags, '--', name, `${ref}:${ref}`], {
+        isCancellable: true,
+      });
+      return `Pushed ${ref.replace(/^refs\/\w+\//, '')} to ${name}.\n${wordsOf(outcome)}`;
+    }),
+});

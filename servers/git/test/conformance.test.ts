@@ -1,0 +1,21 @@
+import { testConformance } from '@tenon-mcp/conformance/vitest';
+import { BUNDLE, ENV, makeRepository } from './support/server.ts';
+
+const samples = [
+  { name: 'git_add', arguments: { files: ['.'] } },
+  { name: 'git_show', arguments: { revision: 'HEAD' } },
+  { name: 'git_commit', arguments: { message: 'Nothing is staged' }, fails: true },
+];
+
+testConformance(
+  () => ({
+    command: process.execPath,
+    args: [BUNDLE, '-r', makeRepository().top, '--allow-remote'],
+    env: ENV,
+  }),
+  {
+    samples,
+    callReadOnly: true,
+    http: true,
+  },
+);
