@@ -1,3 +1,4 @@
+#!/usr/bin/env node
 import { runServer, UsageError, wholeNumber } from '@tenon-mcp/protocol/cli';
 import manifest from '../package.json' with { type: 'json' };
 import { GitError } from './repository/git.ts';
