@@ -1,8 +1,8 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { at, POSIX, scratch, serve } from './support/server.ts';
+import { at, makeRepository, POSIX, scratch, serve } from './support/server.ts';
 
 const textOf = (top, name) => readFileSync(join(top, name), 'utf8');
 
@@ -134,6 +134,32 @@ describe('a merge', () => {
     expect(textOf(top, 'a.txt')).toBe('an hour of work\n');
   });
 
+  it('can be aborted after an edit to a resolved file, and spares a submodule', async () => {
+    const { ok, write, git, top } = await diverged();
+    git('-c', 'protocol.file.allow=always', 'submodule', 'add', makeRepository().top, 'sub');
+    git('commit', '-m', 'Submodule');
+    git('config', 'submodule.recurse', 'true');
+    git('tag', 'feature');
+    write({ 'sub/a.txt': 'work' });
+    expect(await ok('merge', { branch: 'feature' })).toContain('conflicts');
+    git('add', 'a.txt');
+    write({ 'a.txt': 'later\n' });
+    await ok('merge', { abort: true });
+    expect([textOf(top, 'sub/a.txt'), git('show', 'stash:a.txt')]).toEqual(['work', 'later']);
+  });
+
+  it('does not delete an ignored file with its folder', async () => {
+    const { fails, write, git, commit } = await diverged();
+    commit({ 'd/tracked': '' });
+    git('switch', '-c', 'flat');
+    git('rm', '-r', 'd');
+    commit({ d: 'a file' });
+    git('switch', 'main');
+    commit({ other: '' });
+    write({ 'd/.env': 'mine' });
+    expect(await fails('merge', { branch: 'flat' })).toContain('d/.env');
+  });
+
   it('does not overwrite an ignored file', async () => {
     const { fails, write, git, top } = await diverged();
     git('switch', 'feature');
@@ -147,6 +173,37 @@ describe('a merge', () => {
     );
     expect(textOf(top, '.env')).toBe('mine');
   });
+});
+
+it('a stash is refused where it would overwrite what it does not save', async () => {
+  const { fails, write, git, top } = await serve({ a: '', b: '', c: '' });
+  rmSync(join(top, 'a'));
+  write({ 'a/new': 'work' });
+  expect(await fails('stash')).toContain('a/new');
+  rmSync(join(top, 'a'), { recursive: true });
+  git('update-index', '--assume-unchanged', 'b');
+  write({ b: 'work' });
+  expect(await fails('stash')).toMatch(/assume-unchanged.*\nb/);
+});
+
+it('a stash that comes back leaves what is staged meanwhile', async () => {
+  const { ok, write, git } = await serve({ a: '', b: '' });
+  write({ a: 'stashed' });
+  git('add', 'a');
+  await ok('stash');
+  write({ b: 'staged' });
+  git('add', 'b');
+  write({ b: 'later' });
+  expect(await ok('stash', { action: 'pop' })).toContain('kept');
+  expect(git('show', ':b')).toBe('staged');
+});
+
+it('stages a tracked file in an ignored folder, and names what is ignored', async () => {
+  const { ok, fails, write, commit } = await serve({ 'out/kept': '' });
+  commit({ '.gitignore': 'out\n' });
+  write({ 'out/kept': 'new', 'out/other': '' });
+  await ok('add', { files: ['out/kept'] });
+  expect(await fails('add', { files: ['out/other'] })).toContain('ignored, and were not staged');
 });
 
 it('stashes and tags', async () => {
@@ -225,6 +282,7 @@ describe('remotes', () => {
       await fails('push', input);
     expect(await fails('pull')).toContain('diverged');
     expect(bare.git('rev-parse', 'main')).toBe(latest);
+    expect(await ok('fetch')).toContain('origin/topic');
     expect(await ok('checkout', { branch_name: 'topic' })).toBe("Switched to branch 'topic'");
     expect(await ok('branch', { branch_type: 'remote' })).toContain('  origin/topic');
   });

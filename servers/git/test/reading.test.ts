@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { readFileSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
@@ -79,7 +80,9 @@ it('filters the log, and takes a bare date for that whole day', async () => {
   ]);
   expect(await found({ start_timestamp: '2024-01-16T01:00:00+01:00' })).toEqual(['After']);
   expect(await found({ end_timestamp: '2 weeks ago', skip: 3 })).toEqual(['Before']);
-  expect(await found({ end_timestamp: '2099-01-01', max_count: 1 })).toEqual(['After']);
+  expect(
+    await found({ start_timestamp: '100 years ago', end_timestamp: '2099-01-01', max_count: 1 }),
+  ).toEqual(['After']);
   for (const input of [
     { text: '[X]' },
     { author: 'Émile' },
@@ -89,6 +92,15 @@ it('filters the log, and takes a bare date for that whole day', async () => {
     expect(await found(input)).toEqual(['Dawn']);
   }
   expect(await fails('log', { start_timestamp: 'soonish' })).toContain('not a date');
+});
+
+it('a file that was only touched is in no diff, and a patch leaves the index alone', async () => {
+  const { ok, top } = await serve({ text: 'a\n', binary: Buffer.of(0) });
+  for (const name of ['text', 'binary']) utimesSync(join(top, name), 1, 1);
+  const index = readFileSync(join(top, '.git', 'index'));
+  expect(await ok('diff_unstaged')).toBe('Unstaged changes:\n');
+  expect(readFileSync(join(top, '.git', 'index'))).toEqual(index);
+  expect(await ok('diff_unstaged', { summary: true })).toBe('Unstaged changes:\n');
 });
 
 it('refuses days that do not exist', () => {

@@ -44,7 +44,10 @@ it.runIf(POSIX)('reading runs no program that the repository names', async () =>
     'u.dat': 'u\n',
   });
   git('-c', 'protocol.file.allow=always', 'submodule', 'add', inner.top, 'sub');
-  commit({ '.gitattributes': 'a.txt filter=x diff=x\nb.txt filter=a=b.c\nu.dat filter=own\n' });
+  commit({
+    '.gitattributes': 'a.txt filter=x diff=x\nb.txt filter=a=b.c\nu.dat filter=own\ne filter=\n',
+    e: 'e',
+  });
   const signed = git('cat-file', 'commit', 'HEAD').replace(
     '\n\n',
     '\ngpgsig -----BEGIN PGP SIGNATURE-----\n x\n -----END PGP SIGNATURE-----\n\n',
@@ -64,6 +67,7 @@ it.runIf(POSIX)('reading runs no program that the repository names', async () =>
     'diff.x.textconv',
     'filter.x.clean',
     'filter.x.smudge',
+    'filter..clean',
     'gpg.program',
   ]) {
     git('config', key, program(key));
@@ -84,7 +88,7 @@ it.runIf(POSIX)('reading runs no program that the repository names', async () =>
   };
   for (const [key, value] of Object.entries(settings)) git('config', key, value);
   hook('post-index-change', program('hook'));
-  write({ 'a.txt': 'two\n', 'b.txt': 'c\n', 'u.dat': 'v\n', 'sub/s.txt': 't\n' });
+  write({ 'a.txt': 'two\n', 'b.txt': 'c\n', 'u.dat': 'v\n', e: 'f', 'sub/s.txt': 't\n' });
   utimesSync(join(top, '.gitattributes'), 1, 1);
 
   const { ok, client } = await start(['-r', top], {
@@ -168,11 +172,17 @@ describe('allowed repositories', () => {
     ]) {
       expect(await fails('log', { repo_path })).toContain('Access denied');
     }
+    inside.git('config', 'core.worktree', outside.top);
+    expect(await fails('log', { repo_path: 'inside' })).toContain('Access denied');
+    inside.git('config', '--unset', 'core.worktree');
     rmSync(join(inside.top, 'd'), { recursive: true });
     symlinkSync(join(outside.top, 'd'), join(inside.top, 'd'), 'junction');
     expect(await fails('blame', { repo_path: 'inside', path: 'd/secret' })).toContain(
       'Access denied',
     );
+    expect(
+      await fails('blame', { repo_path: 'inside', path: 'd/secret', revision: '^HEAD' }),
+    ).toContain('not one commit');
   });
 
   it.for(['2026-07-28', '2025-11-25'])(

@@ -86,7 +86,10 @@ export class Access {
       (holdsAllowed && (isInAny(granted, top) || tops.includes(top)));
     if (!isAllowed) throw refuse(`The repository of ${given ?? path}`);
     const isNamed = named.some((one) => one.top === top && one.gitDirectory === gitDirectory);
-    if (!isNamed && !isSound(location, path, [...granted, ...tops]))
+    if (
+      !isNamed &&
+      !isSound(location, path, [...granted, ...named.flatMap((one) => [one.top, one.gitDirectory])])
+    )
       throw refuse(`The git directory of ${top}`);
     return new Repository(location, this.#settings, signal);
   }

@@ -2,6 +2,13 @@ import { GitError } from './git.ts';
 
 const RELATIVE =
   /^(?:(\d{1,6})[ .](second|minute|hour|day|week|month|year)s?[ .]ago|last (week|month|year))$/;
+const SECONDS: Record<string, number> = {
+  second: 1,
+  minute: 60,
+  hour: 3600,
+  day: 86_400,
+  week: 604_800,
+};
 const ISO = /^(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:?\d\d)?)?$/i;
 const MONTHS =
   'january february march april may june july august september october november december'.split(
@@ -15,8 +22,6 @@ const WORDED = /^(?:([a-z]{3,9})\.? (\d\d?),?|(\d\d?) ([a-z]{3,9})\.?,?) (\d{4})
  */
 export function toGitDate(given: string, edge: 'start' | 'end'): string {
   const text = given.trim().toLowerCase();
-  const [, amount = '1', unit, lastUnit] = RELATIVE.exec(text) ?? [];
-  if (unit ?? lastUnit) return `${amount} ${unit ?? lastUnit}s ago`;
   const moment = momentOf(text, edge);
   if (moment === undefined || Number.isNaN(moment)) {
     throw new GitError(
@@ -28,6 +33,12 @@ export function toGitDate(given: string, edge: 'start' | 'end'): string {
 
 function momentOf(text: string, edge: 'start' | 'end'): number | undefined {
   if (text === 'now') return Date.now();
+  const [, amount = 1, countedUnit, unit = countedUnit] = RELATIVE.exec(text) ?? [];
+  if (unit === 'month' || unit === 'year') {
+    const now = new Date();
+    return now.setMonth(now.getMonth() - Number(amount) * (unit === 'year' ? 12 : 1));
+  }
+  if (unit) return Date.now() - Number(amount) * Number(SECONDS[unit]) * 1000;
   const day = dayOf(text);
   if (!day) return undefined;
   const [, , , , time, zone = ''] = ISO.exec(text) ?? [];

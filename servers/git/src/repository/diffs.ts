@@ -1,6 +1,7 @@
 import { MAX_REPLY_BYTES, pageOf, withNotes } from '../reply.ts';
-import type { Outcome, RunOptions } from './git.ts';
-import type { Repository } from './repository.ts';
+import type { Config } from './environment.ts';
+import { ambiguityIn, type Outcome } from './git.ts';
+import type { ReadOptions, Repository } from './repository.ts';
 
 const SUMMARY_BYTES = 8000;
 /** Each of the first three would run a program that the repository, or a submodule, names. */
@@ -10,6 +11,8 @@ export const INERT_DIFF = [
   '--ignore-submodules=dirty',
   '--no-color',
 ];
+/** Git would rewrite the index as it reads. A summary needs that, or counts a touched file as changed. */
+const LEAVE_INDEX: Config = [['diff.autorefreshindex', 'false']];
 export const COMMIT_FORMAT = '--format=Commit: %H%nAuthor: %an <%ae>%nDate: %ai%nMessage: %B';
 
 export interface DiffView {
@@ -27,7 +30,7 @@ export async function readDiff(
 ): Promise<string> {
   const { context_lines = 3, paths, summary, offset = 0 } = view;
   const [name = '', ...rest] = command;
-  const run = (form: string[], options: RunOptions): Promise<Outcome> => {
+  const run = (form: string[], options: ReadOptions): Promise<Outcome> => {
     const args = [name, ...INERT_DIFF, ...form, ...rest, '--', ...repository.pathspecs(paths)];
     return name === 'show' ? repository.read(args, options) : repository.readFiles(args, options);
   };
@@ -36,10 +39,11 @@ export async function readDiff(
   const outcome = await run(summary ? summaryForm : ['--patch', `--unified=${context_lines}`], {
     maxBytes,
     skipLines: offset,
+    config: summary ? [] : LEAVE_INDEX,
   });
   const { text, note } = pageOf(outcome, offset);
   if (!note || summary || offset > 0)
-    return withNotes(text, note, text !== '' && repository.filterNote);
+    return withNotes(text, note, ambiguityIn(outcome), text !== '' && repository.filterNote);
   const files = pageOf(await run([...summaryForm, '--format='], { maxBytes: SUMMARY_BYTES }), 0);
   const more = files.note ? '… and more, which summary: true lists\n' : '';
   const byFile = `${text}\nLines added and removed, by file:\n${files.text}${more}`;
@@ -68,9 +72,10 @@ export async function readObject(
     }
   }
   // Left to itself, git shows a merge as next to nothing.
-  return readDiff(
+  const shown = await readDiff(
     repository,
     ['show', COMMIT_FORMAT, '--diff-merges=first-parent', revision],
     view,
   );
+  return shown || `${revision} changes nothing there.`;
 }

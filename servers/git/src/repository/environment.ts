@@ -31,7 +31,9 @@ export const READING: Environment = {
   LC_ALL: 'C.UTF-8',
 };
 
-export const PLAIN_OUTPUT: Config = [
+/** For every command. A reset or switch that recursed would wipe the edits in a submodule. */
+export const COMMON: Config = [
+  ['submodule.recurse', 'false'],
   ['core.quotepath', 'false'],
   ['color.ui', 'false'],
   ['i18n.logoutputencoding', 'UTF-8'],
@@ -44,10 +46,11 @@ export const INERT: Config = [
   ['log.showsignature', 'false'],
   ['diff.submodule', 'short'],
   ['status.submodulesummary', 'false'],
-  ['submodule.recurse', 'false'],
+  ['log.showroot', 'true'],
+  ['blame.coloring', 'none'],
 ];
 
-export const PROGRAM_KEYS = '^(filter|hook)\\..+\\.';
+export const PROGRAM_KEYS = '^(filter|hook)\\.';
 
 /**
  * Undoes the filters and hooks that a repository defines, given `git config --show-scope -z`. The

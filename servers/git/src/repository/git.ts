@@ -131,6 +131,12 @@ export function wordsOf({ text, stderr }: Outcome): string {
     .replace(/(?<=:\/\/)[^\s/]+@/g, '');
 }
 
+/** Git takes the tag where a branch has the same name, and says so only in passing. */
+export function ambiguityIn({ stderr }: Outcome): string | undefined {
+  const [, name] = /refname '(.*)' is ambiguous/.exec(stderr) ?? [];
+  return name && `${name} names more than one ref. Write heads/${name} or tags/${name}.`;
+}
+
 export function failure(command: string | undefined, outcome: Outcome): GitError {
   const words = wordsOf(outcome);
   if (outcome.status === null) return new GitError(`git ${command} was killed. ${words}`.trim());

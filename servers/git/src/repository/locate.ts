@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { realPathOf } from '@tenon-mcp/protocol/roots';
+import { lstatIfPresent, realPathOf } from '@tenon-mcp/protocol/roots';
 import { READING } from './environment.ts';
 import { failure, type GitSettings, runGit } from './git.ts';
 import type { Location } from './repository.ts';
@@ -8,8 +8,35 @@ import type { Location } from './repository.ts';
 /** `rev-parse` repeats an option that it does not know. A newline could be part of a path. */
 const SEPARATOR = '--and-the-top';
 
-/** The repository that git would use in a folder, if any. */
-export async function locate(cwd: string, settings: GitSettings): Promise<Location | undefined> {
+const MAX_KNOWN = 1000;
+const known = new Map<string, { fingerprint: string; location: Location }>();
+
+/** The repository that git would use in a folder, if any. Asking git costs as much as most commands. */
+export async function locate(folder: string, settings: GitSettings): Promise<Location | undefined> {
+  const fingerprint = fingerprintOf(join(folder, '.git'));
+  const earlier = known.get(folder);
+  if (earlier?.fingerprint === fingerprint) return earlier.location;
+  const location = await askGit(folder, settings);
+  if (known.size >= MAX_KNOWN) known.clear();
+  if (location?.gitDirectory === join(folder, '.git') && location.top === folder)
+    known.set(folder, { fingerprint, location });
+  return location;
+}
+
+/** All that decides where an ordinary repository lies. */
+function fingerprintOf(gitDirectory: string): string {
+  const [folder, ...files] = ['', 'config', 'config.worktree', 'commondir'].map((name) =>
+    lstatIfPresent(join(gitDirectory, name)),
+  );
+  return [
+    folder?.ino,
+    folder?.mode,
+    existsSync(join(gitDirectory, 'HEAD')),
+    ...files.map((file) => [file?.ino, file?.size, file?.ctimeMs]),
+  ].join();
+}
+
+async function askGit(cwd: string, settings: GitSettings): Promise<Location | undefined> {
   const args = ['rev-parse', '--absolute-git-dir', SEPARATOR, '--show-toplevel'];
   const outcome = await runGit(args, { ...settings, cwd, environment: READING, mayFail: true });
   const [found, workTree] = outcome.text.split(`\n${SEPARATOR}\n`);

@@ -1,7 +1,7 @@
 import { fitting, MAX_REPLY_BYTES, withNotes } from '../reply.ts';
 import { toGitDate } from './dates.ts';
 import { COMMIT_FORMAT, INERT_DIFF } from './diffs.ts';
-import { failure } from './git.ts';
+import { ambiguityIn, failure } from './git.ts';
 import type { Repository } from './repository.ts';
 
 export interface LogQuery {
@@ -67,5 +67,9 @@ export async function readLog(
   const hasMore = outcome.isCut || records.length - 1 > commits.length;
   const body =
     commits.map((commit) => commit.trimEnd()).join('\n\n') || (hasMore ? '' : 'No commits match.');
-  return withNotes(body, hasMore && `There is more. Go on with skip ${skip + commits.length}.`);
+  return withNotes(
+    body,
+    ambiguityIn(outcome),
+    hasMore && `There is more. Go on with skip ${skip + commits.length}.`,
+  );
 }

@@ -1,11 +1,11 @@
 import { copyFileSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { lstatIfPresent } from '@tenon-mcp/protocol/roots';
-import { listed, shown } from '../reply.ts';
+import { listed } from '../reply.ts';
 import { failure, GitError, type Outcome, wordsOf } from './git.ts';
 import type { Repository } from './repository.ts';
 import { conflictsIn, readStatus } from './status.ts';
+import { protectUntracked } from './untracked.ts';
 
 const LIST_LENGTH = 20_000;
 const NOBODY = {
@@ -32,10 +32,21 @@ export async function reportMerging(
 
 export async function mergeIn(
   repository: Repository,
-  revision: string,
+  given: string,
   flags: string[],
 ): Promise<string> {
-  await protectIgnoredFiles(repository, `HEAD...${revision}`);
+  const [asBranch, asTag] = await repository.resolve(`refs/heads/${given}`, `refs/tags/${given}`);
+  const revision = asBranch && asTag ? `heads/${given}` : given;
+  // From git 2.38 a merge can be tried in memory, which also shows where renamed folders send files.
+  const trial = await repository.change(
+    ['merge-tree', '--write-tree', '--no-messages', 'HEAD', revision],
+    { mayFail: true },
+  );
+  const [merged] = /^[\da-f]{40,}/.exec(trial.text) ?? [];
+  await protectUntracked(
+    repository,
+    merged ? ['--diff-filter=A', 'HEAD', merged] : ['--diff-filter=d', `HEAD...${revision}`],
+  );
   const args = [
     'merge',
     '--no-edit',
@@ -53,40 +64,22 @@ export async function mergeIn(
   );
 }
 
-/** A merge overwrites an ignored file, such as `.env`, without a word. */
-export async function protectIgnoredFiles(repository: Repository, range: string): Promise<void> {
-  const args = ['diff', '--name-only', '-z', '--no-renames', '--diff-filter=A', range, '--'];
-  const added = (await repository.read(args, { mayFail: true })).text.split('\0').filter(Boolean);
-  const statsOf = (path: string): ReturnType<typeof lstatIfPresent> =>
-    lstatIfPresent(join(repository.location.top, path));
-  const folders = new Set(
-    added.flatMap((path) => [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index))),
-  );
-  const inTheWay = [
-    ...added.filter(statsOf),
-    ...[...folders].filter((path) => statsOf(path)?.isDirectory() === false),
-  ];
-  if (inTheWay.length === 0) return;
-  const { text } = await repository.read(['check-ignore', '-z', '--stdin'], {
-    input: inTheWay.map((path) => `./${path}\0`).join(''),
-    mayFail: true,
-  });
-  const ignored = text
-    .split('\0')
-    .filter(Boolean)
-    .map((path) => shown(path.slice(2)));
-  if (ignored.length > 0)
-    throw new GitError(
-      `This would overwrite ignored files. Move them first:\n${listed(ignored, LIST_LENGTH)}`,
-    );
-}
-
 export async function abortMerge(repository: Repository): Promise<string> {
   if (repository.unfinished !== 'merge') throw new GitError('No merge is in progress.');
+  await protectUntracked(repository, ['--cached', '--diff-filter=D']);
   const tree = await snapshot(repository);
   const [asMerged] = await repository.resolve('AUTO_MERGE');
   const hasWork = tree !== asMerged;
   if (hasWork) await keepInStash(repository, tree);
+  // Git refuses to abort over an edit to a file that it has staged. The stash has those now.
+  const edited = (await readStatus(repository, [], 'no')).entries.filter(
+    ({ kind, state }) => kind !== 'u' && !state.includes('.'),
+  );
+  const input = edited.map(({ path }) => `:(literal)${path}`).join('\0');
+  if (input)
+    await repository.change(['add', '--update', '--pathspec-from-file=-', '--pathspec-file-nul'], {
+      input,
+    });
   await repository.change(['merge', '--abort']);
   return `Merge aborted.${hasWork ? ' The files as they stood, with any edits, are kept as stash@{0}.' : ''}`;
 }

@@ -1,13 +1,14 @@
+import { isUtf8 } from 'node:buffer';
 import { existsSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { denied, lstatIfPresent, paths, realPathOf } from '@tenon-mcp/protocol/roots';
 import {
   CHANGING,
+  COMMON,
   type Config,
   type Environment,
   INERT,
   overridesFor,
-  PLAIN_OUTPUT,
   PROGRAM_KEYS,
   READING,
   withConfig,
@@ -20,6 +21,10 @@ export interface Location {
   gitDirectory: string;
   /** What linked work trees share. */
   commonDirectory: string;
+}
+
+export interface ReadOptions extends RunOptions {
+  config?: Config;
 }
 
 export interface ChangeOptions extends RunOptions {
@@ -53,10 +58,11 @@ export class Repository {
   }
 
   /** Reads objects and refs. It runs no program that the repository names. */
-  read(args: string[], options?: RunOptions): Promise<Outcome> {
+  read(args: string[], { config = [], ...options }: ReadOptions = {}): Promise<Outcome> {
     const environment = withConfig(READING, [
-      ...PLAIN_OUTPUT,
+      ...COMMON,
       ...INERT,
+      ...config,
       ...(this.#overrides ?? []),
     ]);
     return runGit(args, {
@@ -69,7 +75,7 @@ export class Repository {
   }
 
   /** As `read`, for a command that looks at the work tree, and so would run filters. */
-  async readFiles(args: string[], options?: RunOptions): Promise<Outcome> {
+  async readFiles(args: string[], options?: ReadOptions): Promise<Outcome> {
     if (!this.#overrides) {
       const listing = await this.read(
         ['config', '--show-scope', '-z', '--get-regexp', PROGRAM_KEYS],
@@ -77,6 +83,9 @@ export class Repository {
       );
       if (listing.isCut || Number(listing.status) > 1)
         throw new GitError(`The settings could not be read. ${listing.stderr}`);
+      // Such a name could not be passed back to git, to turn its filter off.
+      if (!isUtf8(listing.bytes))
+        throw new GitError('A filter or hook in the settings is not written in UTF-8.');
       this.#overrides = overridesFor(listing.text);
     }
     return this.read(args, options);
@@ -92,7 +101,7 @@ export class Repository {
       ...options,
       cwd: this.location.top,
       signal: isCancellable ? this.signal : undefined,
-      environment: withConfig({ ...CHANGING, ...environment }, PLAIN_OUTPUT),
+      environment: withConfig({ ...CHANGING, ...environment }, COMMON),
       isChange: true,
     });
   }
@@ -123,6 +132,15 @@ export class Repository {
     return Object.entries(marks).find(([name]) =>
       existsSync(join(this.location.gitDirectory, name)),
     )?.[1];
+  }
+
+  /** For a command that would make git forget such an operation. */
+  checkNothingUnfinished(): void {
+    const { unfinished } = this;
+    if (unfinished)
+      throw new GitError(
+        `A ${unfinished} is in progress, and this would forget it. Finish or abort it first.`,
+      );
   }
 
   /** A caller's path as git names it: from the top, with forward slashes. */

@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { listed, MAX_REPLY_BYTES, shown, withNotes } from '../reply.ts';
 import type { Repository } from './repository.ts';
 
@@ -119,5 +121,7 @@ export function describeStatus(status: Status, repository: Repository): string {
     body,
     isPartial && 'Cut. Narrow it with paths.',
     sections.length > 0 && repository.filterNote,
+    existsSync(join(repository.location.top, '.gitmodules')) &&
+      'Edits inside a submodule are not shown. Give it as repo_path.',
   );
 }

@@ -75,7 +75,7 @@ export const checkout = defineTool({
         `${name}^{commit}`,
       );
       // A name that is neither may be that of a remote's branch, which git then makes a local one of.
-      const isDetaching = asCommit !== undefined && (!asBranch || /[~^@]\d*$|@\{/.test(name));
+      const isDetaching = asCommit !== undefined && (!asBranch || /[~^]|@\{/.test(name));
       const outcome = await repository.change(
         ['switch', '--no-overwrite-ignore', ...(isDetaching ? ['--detach'] : []), name],
         { mayFail: true },

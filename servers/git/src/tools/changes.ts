@@ -4,6 +4,7 @@ import { defineTool, paths, repo_path, Text } from '../define.ts';
 import { listed, shown, withNotes } from '../reply.ts';
 import { failure, GitError } from '../repository/git.ts';
 import { describeStatus, readStatus } from '../repository/status.ts';
+import { namesIn } from '../repository/untracked.ts';
 
 export const status = defineTool({
   name: 'git_status',
@@ -29,10 +30,23 @@ export const add = defineTool({
   run: ({ repo_path, files }, { change }): Promise<string> =>
     change(repo_path, async (repository) => {
       const input = repository.pathspecs(files).join('\0');
-      const { stderr } = await repository.change(
+      const outcome = await repository.change(
         ['add', '--pathspec-from-file=-', '--pathspec-file-nul'],
-        { input },
+        { input, mayFail: true },
       );
+      const { status, stderr } = outcome;
+      if (status !== 0 && !stderr.includes('are ignored by one of')) throw failure('add', outcome);
+      if (status !== 0) {
+        // Git also complains of a tracked file in an ignored folder, which it stages all the same.
+        const asked = files.map((file) => `./${repository.pathOf(file)}\0`).join('');
+        const ignored = namesIn(
+          await repository.read(['check-ignore', '-z', '--stdin'], { input: asked, mayFail: true }),
+        );
+        if (ignored.length > 0)
+          throw new GitError(
+            `These are ignored, and were not staged. Any others were.\n${listed(ignored.map(shown))}`,
+          );
+      }
       return withNotes(
         'Files staged successfully',
         /^warning: adding embedded.*/m.exec(stderr)?.[0],
@@ -48,11 +62,7 @@ export const reset = defineTool({
   annotations: ADDS,
   run: ({ repo_path }, { change }): Promise<string> =>
     change(repo_path, async (repository) => {
-      const { unfinished } = repository;
-      if (unfinished)
-        throw new GitError(
-          `A ${unfinished} is in progress, and this would forget it. Finish or abort it first.`,
-        );
+      repository.checkNothingUnfinished();
       const { entries } = await readStatus(repository, [], 'no');
       const onlyStaged = entries.filter(
         ({ kind, state }) => kind !== 'u' && /^[^.D][^.]$/.test(state),
@@ -71,11 +81,19 @@ export const commit = defineTool({
   annotations: ADDS,
   run: ({ repo_path, message }, { change }): Promise<string> =>
     change(repo_path, async (repository) => {
-      const outcome = await repository.change(['commit', '--no-status', '--file=-'], {
-        input: message,
-        mayFail: true,
-        isCancellable: true,
-      });
+      const [before] = await repository.resolve('HEAD');
+      const outcome = await repository
+        .change(['commit', '--no-status', '--file=-'], {
+          input: message,
+          mayFail: true,
+          isCancellable: true,
+        })
+        .catch(async (error: Error) => {
+          const [now] = await repository.resolve('HEAD');
+          throw now === before
+            ? error
+            : new GitError(`The commit ${now} was made, but then ${error.message}`);
+        });
       if (outcome.status !== 0) {
         const isEmpty = /^(nothing (added )?to commit|no changes added to commit)/m.test(
           outcome.text,

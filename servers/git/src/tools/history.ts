@@ -4,7 +4,7 @@ import { denied, realPathOf } from '@tenon-mcp/protocol/roots';
 import * as z from 'zod';
 import { Count, defineTool, paths, Ref, repo_path, Text } from '../define.ts';
 import { fitting, MAX_REPLY_BYTES, pageOf, withNotes } from '../reply.ts';
-import { failure } from '../repository/git.ts';
+import { failure, GitError } from '../repository/git.ts';
 import { readLog } from '../repository/log.ts';
 
 const MATCH_LENGTH = 400;
@@ -54,6 +54,8 @@ export const blame = defineTool({
     read(repo_path, async (repository) => {
       const path = repository.pathOf(given);
       const folder = dirname(join(repository.location.top, path));
+      const [hash] = revision ? await repository.resolve(`${revision}^{commit}`) : [];
+      if (revision && !hash) throw new GitError(`${revision} is not one commit.`);
       // Git would read the working file through a link that has taken a folder's place.
       if (!revision && realPathOf(folder) !== folder) throw denied(`${given} is beyond a link.`);
       const lines =
@@ -61,7 +63,7 @@ export const blame = defineTool({
           ? []
           : ['-L', `${start_line ?? 1},${end_line ?? ''}`];
       const flags = ['--no-textconv', '--no-ignore-revs-file', '--root', '--date=short', ...lines];
-      const args = ['blame', ...flags, ...(revision ? [revision] : []), '--', path];
+      const args = ['blame', ...flags, ...(hash ? [hash] : []), '--', path];
       const { text, note } = pageOf(
         await repository.readFiles(args, { maxBytes: MAX_REPLY_BYTES }),
         start_line ?? 1,

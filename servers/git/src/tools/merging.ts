@@ -2,8 +2,8 @@ import { ADDS, READS, ToolError } from '@tenon-mcp/protocol';
 import * as z from 'zod';
 import { Count, defineTool, Ref, repo_path, Text } from '../define.ts';
 import { listed } from '../reply.ts';
-import { wordsOf } from '../repository/git.ts';
-import { abortMerge, mergeIn, protectIgnoredFiles, reportMerging } from '../repository/merge.ts';
+import { abortMerge, mergeIn } from '../repository/merge.ts';
+import { applyStash, pushStash } from '../repository/stash.ts';
 
 export const merge = defineTool({
   name: 'git_merge',
@@ -61,32 +61,9 @@ export const stash = defineTool({
     { repo_path, action, message, include_untracked, index = 0 },
     { change },
   ): Promise<string> =>
-    change(repo_path, async (repository) => {
-      if (action === 'push') {
-        const { unfinished } = repository;
-        if (unfinished)
-          throw new ToolError(
-            `A ${unfinished} is in progress, and this would forget it. Finish or abort it first.`,
-          );
-        const flags = [
-          message ? `--message=${message}` : [],
-          include_untracked ? '--include-untracked' : [],
-        ].flat();
-        return wordsOf(await repository.change(['stash', 'push', ...flags]));
-      }
-      const entry = `stash@{${index}}`;
-      await protectIgnoredFiles(repository, `${entry}^..${entry}`);
-      let outcome = await repository.change(['stash', action, '--index', entry], { mayFail: true });
-      // What was staged no longer fits. The files can still come back, and the stash keeps the rest.
-      const isKept = outcome.stderr.includes('without --index');
-      if (isKept) outcome = await repository.change(['stash', 'apply', entry], { mayFail: true });
-      if (outcome.status === 0)
-        return `Applied ${entry}, which is ${action === 'pop' && !isKept ? 'now dropped' : 'kept'}.`;
-      return reportMerging(
-        repository,
-        'stash',
-        outcome,
-        `Edit each, then git_add. ${entry} is kept.`,
-      );
-    }),
+    change(repo_path, (repository) =>
+      action === 'push'
+        ? pushStash(repository, message, include_untracked)
+        : applyStash(repository, `stash@{${index}}`, action),
+    ),
 });

@@ -12,20 +12,25 @@ interface Tracking {
   /** The full name of the branch, if HEAD or the name given is one. */
   ref: string;
   upstream: string;
+  /** What the remote calls the upstream. */
+  remoteRef: string;
+  /** Empty for a local upstream. */
   fetchRemote: string;
   pushRemote: string;
 }
 
 async function trackingOf(repository: Repository, name?: string): Promise<Tracking | undefined> {
   const format =
-    '--format=%(HEAD)%00%(refname)%00%(upstream)%00%(upstream:remotename)%00%(push:remotename)';
+    '--format=%(HEAD)%00%(refname)%00%(upstream)%00%(upstream:remoteref)%00%(upstream:remotename)%00%(push:remotename)';
   const { text } = await repository.read(['for-each-ref', format, 'refs/heads']);
   const rows = text.split('\n').map((line) => line.split('\0'));
-  const [, ref, upstream = '', fetchRemote = '', pushRemote = ''] =
+  const [, ref, upstream = '', remoteRef = '', fetchRemote = '', pushRemote = ''] =
     rows.find(([mark, full]) =>
       name === undefined ? mark === '*' : full === `refs/heads/${name}`,
     ) ?? [];
-  return ref === undefined ? undefined : { ref, upstream, fetchRemote, pushRemote };
+  return ref === undefined
+    ? undefined
+    : { ref, upstream, remoteRef, fetchRemote: fetchRemote === '.' ? '' : fetchRemote, pushRemote };
 }
 
 /** Git would take any other name for a URL or a path. */
@@ -41,9 +46,18 @@ async function configuredRemote(
   );
 }
 
-async function fetchFrom(repository: Repository, wanted: string | undefined): Promise<string> {
+async function fetchFrom(
+  repository: Repository,
+  wanted: string | undefined,
+  ...refs: string[]
+): Promise<string> {
   const name = await configuredRemote(repository, wanted);
-  const outcome = await repository.change(['fetch', '--no-prune', '--', name], {
+  const { text } = await repository.read(['config', '--get-all', `remote.${name}.fetch`], {
+    mayFail: true,
+  });
+  if (/^\+.*:refs\/(heads\/|\*)/m.test(text))
+    throw new ToolError(`${name} is set to overwrite local branches when fetched.`);
+  const outcome = await repository.change(['fetch', '--no-prune', '--', name, ...refs], {
     isCancellable: true,
   });
   return `Fetched ${name}.\n${wordsOf(outcome)}`.trim();
@@ -72,7 +86,9 @@ export const pull = defineTool({
       const tracking = await trackingOf(repository);
       if (!tracking?.upstream)
         throw new ToolError('This branch has no upstream. Use git_fetch, then git_merge.');
-      const fetched = await fetchFrom(repository, tracking.fetchRemote);
+      const fetched =
+        tracking.fetchRemote &&
+        (await fetchFrom(repository, tracking.fetchRemote, tracking.remoteRef));
       const merged = await mergeIn(repository, tracking.upstream, ['--ff-only']).catch(
         (error: Error) => {
           const hasDiverged = error.message.includes('Not possible to fast-forward');
@@ -83,7 +99,7 @@ export const pull = defineTool({
             : error;
         },
       );
-      return `${fetched}\n${merged}`;
+      return `${fetched}\n${merged}`.trim();
     }),
 });
 
@@ -109,7 +125,7 @@ export const push = defineTool({
         );
       const name = await configuredRemote(
         repository,
-        remote ?? (tracking?.pushRemote || tracking?.fetchRemote.replace(/^\.$/, '')),
+        remote ?? (tracking?.pushRemote || tracking?.fetchRemote),
       );
       const flags = tag || tracking?.upstream ? [] : ['--set-upstream'];
       const outcome = await repository.change(['push', ...flags, '--', name, `${ref}:${ref}`], {
