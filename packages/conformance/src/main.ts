@@ -12,7 +12,9 @@ import { runConformance } from './run.ts';
 async function main(): Promise<number> {
   const { flags, operands } = parseCommandLine(FLAGS, true);
   if (flags.help || flags.version || flags.list) {
-    const { version } = createRequire(import.meta.url)('../package.json') as { version: string };
+    const { version } = createRequire(import.meta.filename)('../package.json') as {
+      version: string;
+    };
     console.log(flags.help ? HELP : flags.list ? toRequirementsPage().trimEnd() : version);
     return 0;
   }
@@ -43,13 +45,17 @@ async function main(): Promise<number> {
 // A reader that leaves early, such as `head`, is no fault.
 process.stdout.on('error', () => {});
 
-try {
-  process.exitCode = await main();
-} catch (error) {
+function explain(error: unknown): number {
   if (!(error instanceof UsageError || error instanceof NoAnswerError)) throw error;
   const more =
     error instanceof NoAnswerError ? error.stderr.trimEnd() : 'See "tenon-conformance --help".';
   const lines = [`tenon-conformance: ${error.message}`, ...(more ? more.split(/\r?\n/) : [])];
   console.error(lines.map((line) => visible(line.replaceAll('\t', '  '))).join('\n'));
-  process.exitCode = 2;
+  return 2;
 }
+
+void main()
+  .catch(explain)
+  .then((status) => {
+    process.exitCode = status;
+  });

@@ -13,7 +13,7 @@ const cwd = mkdtempSync(join(tmpdir(), 'tenon-command-'));
 afterAll(() => rmSync(cwd, { recursive: true }));
 
 const harness = (...args) =>
-  spawnSync(process.execPath, [join(PACKAGE, 'dist', 'main.js'), ...args], {
+  spawnSync(process.execPath, [join(PACKAGE, 'dist', 'main.cjs'), ...args], {
     cwd,
     encoding: 'utf8',
   });

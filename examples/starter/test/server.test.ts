@@ -1,0 +1,16 @@
+import { testConformance } from '@tenon-mcp/conformance/vitest';
+import { connectInProcess } from '@tenon-mcp/protocol/testing';
+import { expect, it } from 'vitest';
+import { server } from '../src/server.ts';
+
+it('greets by name', async () => {
+  const client = await connectInProcess(server);
+  const { content } = await client.callTool('greet', { name: 'Ada' });
+  expect(content).toEqual([{ type: 'text', text: 'Hello, Ada!' }]);
+  await client.close();
+});
+
+testConformance(
+  { command: process.execPath, args: ['dist/main.cjs'] },
+  { callReadOnly: true, http: true },
+);

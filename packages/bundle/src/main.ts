@@ -1,0 +1,35 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { build } from 'esbuild';
+import { noticesFor } from './notices.ts';
+
+const USAGE = 'Usage: tenon-bundle <entry> [--external <package>]...';
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { external: { type: 'string', multiple: true }, help: { type: 'boolean', short: 'h' } },
+});
+if (values.help || positionals.length !== 1) {
+  console.log(USAGE);
+  process.exit(values.help ? 0 : 2);
+}
+
+const { metafile } = await build({
+  entryPoints: positionals,
+  outfile: join('dist', 'main.cjs'),
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  // ES modules can be shaken down to what is used.
+  mainFields: ['module', 'main'],
+  external: values.external,
+  define: { 'import.meta.filename': '__filename', 'import.meta.dirname': '__dirname' },
+  metafile: true,
+  logLevel: 'warning',
+  // It has printed its errors.
+}).catch(() => process.exit(1));
+
+const inputs = Object.values(metafile.outputs).flatMap((output) => Object.entries(output.inputs));
+const included = inputs.filter(([, { bytesInOutput }]) => bytesInOutput > 0).map(([path]) => path);
+writeFileSync(join('dist', 'NOTICES.md'), noticesFor(included));

@@ -1,0 +1,80 @@
+// Runs at build time, so that the templates are the servers' real source.
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname, join, relative, sep } from 'node:path';
+import { type Manifest, SCOPE, type Template } from './template.ts';
+
+const PACKAGE = join(import.meta.dirname, '..');
+const CHECKOUT = join(PACKAGE, '..', '..');
+const SHARED_TOOLS = ['@types/node', 'typescript', 'vitest'];
+
+const read = (...path: string[]): string => readFileSync(join(...path), 'utf8');
+const manifestIn = (folder: string): Manifest => JSON.parse(read(folder, 'package.json'));
+
+function filesIn(folder: string): Record<string, string> {
+  const entries = ['src', 'test'].flatMap((part) =>
+    readdirSync(join(folder, part), { recursive: true, withFileTypes: true }),
+  );
+  const paths = entries
+    .filter((entry) => entry.isFile())
+    .map((entry) => relative(folder, join(entry.parentPath, entry.name)));
+  return Object.fromEntries(
+    [...paths, 'vitest.config.ts'].map((path) => [path.replaceAll(sep, '/'), read(folder, path)]),
+  );
+}
+
+/** From the tools on, without what is measured here, and without links that leave the folder. */
+function manualIn(folder: string): string {
+  const sections = read(folder, 'README.md')
+    .split(/^(?=## )/m)
+    .slice(1);
+  return sections
+    .filter((section) => !/^## (In a host|Speed)\n/.test(section))
+    .join('')
+    .replace(/\[([^\]]*)\]\(\.\.\/[^)]*\)/g, '$1')
+    .replace(/^<!--.*-->\n\n?/gm, '');
+}
+
+function collect(folder: string): Template {
+  const manifest = manifestIn(folder);
+  const root = manifestIn(CHECKOUT);
+  const tools = SHARED_TOOLS.map((name) => [name, root.devDependencies[name]]);
+  const devDependencies = Object.fromEntries(
+    [...Object.entries(manifest.devDependencies), ...tools].sort(),
+  );
+  const { compilerOptions } = JSON.parse(read(CHECKOUT, 'tsconfig.base.json'));
+  const config = { compilerOptions: { ...compilerOptions, noEmit: true }, include: ['src'] };
+  const scripted = ['esbuild', ...Object.keys(manifest.dependencies ?? {})];
+  return {
+    manifest: {
+      ...manifest,
+      private: undefined,
+      mcpName: undefined,
+      publishConfig: undefined,
+      files: ['dist'],
+      scripts: { ...(manifest.scripts as object), pretest: 'npm run build' },
+      devDependencies,
+      allowScripts: Object.fromEntries(scripted.map((name) => [name, true])),
+    },
+    files: {
+      ...filesIn(folder),
+      'tsconfig.json': `${JSON.stringify(config, null, 2)}\n`,
+      '.gitignore': 'node_modules/\ndist/\n/*.tgz\n',
+      LICENSE: read(CHECKOUT, 'LICENSE'),
+    },
+    manual: manualIn(folder),
+  };
+}
+
+const prefix = `${SCOPE}server-`;
+const servers = Object.keys(manifestIn(PACKAGE).devDependencies).filter((name) =>
+  name.startsWith(prefix),
+);
+const templates = servers.map((name) => [
+  name.slice(prefix.length),
+  collect(dirname(createRequire(import.meta.url).resolve(`${name}/package.json`))),
+]);
+writeFileSync(
+  join(import.meta.dirname, 'templates.json'),
+  JSON.stringify(Object.fromEntries(templates)),
+);

@@ -1,0 +1,64 @@
+import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { UsageError } from '@tenon-mcp/protocol/cli';
+import type { Manifest, Template } from './template.ts';
+
+/** Hosts join it to the names of the tools, and model APIs limit the two together. */
+const NAME = /^[a-z\d][a-z\d_-]{0,31}$/;
+
+export function checkDestination(folder: string): void {
+  if (!NAME.test(basename(folder))) {
+    throw new UsageError(
+      `"${basename(folder)}" will name the package and its command. Use up to 32 lower-case letters, digits, hyphens and underscores.`,
+    );
+  }
+  if (!existsSync(folder)) return;
+  if (!statSync(folder).isDirectory() || readdirSync(folder).some((name) => name !== '.git')) {
+    throw new UsageError(`${folder} exists, and is not an empty folder.`);
+  }
+}
+
+/** `sources` replaces the versions of some dependencies. */
+export function writeProject(
+  folder: string,
+  template: Template,
+  sources: Record<string, string>,
+): void {
+  const name = basename(folder);
+  const [[command, main]] = Object.entries(template.manifest.bin) as [[string, string]];
+  const manifest: Manifest = {
+    ...template.manifest,
+    name,
+    version: '0.1.0',
+    bin: { [name]: main },
+    devDependencies: { ...template.manifest.devDependencies, ...sources },
+  };
+  const inherited = { ...template.files, 'README.md': readmeOf(command, main, template) };
+  const files = Object.entries(inherited).map(
+    ([path, text]) => [path, text.replaceAll(command, name)] as const,
+  );
+  for (const [path, text] of [
+    ...files,
+    ['package.json', `${JSON.stringify(manifest, null, 2)}\n`] as const,
+  ]) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), text, { flag: 'wx' });
+  }
+}
+
+function readmeOf(command: string, main: string, { manifest, manual }: Template): string {
+  return `# ${command}
+
+${manifest.description}
+
+\`\`\`sh
+npm install
+npm test                    # builds it, then runs its tests and the conformance harness
+node ${main} --help
+npm pack                    # a package that npx can run
+\`\`\`
+
+To use it in a host, give the command \`node\` with the full path of \`${main}\`.
+
+${manual}`.replace(/\n*$/, '\n');
+}

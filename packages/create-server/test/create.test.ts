@@ -1,0 +1,46 @@
+import { spawnSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, expect, it } from 'vitest';
+
+const CHECKOUT = join(import.meta.dirname, '..', '..', '..');
+const cwd = mkdtempSync(join(tmpdir(), 'tenon-create-'));
+afterAll(() => rmSync(cwd, { recursive: true }));
+
+const create = (...args) =>
+  spawnSync(process.execPath, [join(import.meta.dirname, '..', 'dist', 'main.cjs'), ...args], {
+    cwd,
+    encoding: 'utf8',
+  });
+const read = (...path) => readFileSync(join(...path), 'utf8');
+
+it("copies a server's real source under a new name, with nothing that points back", () => {
+  expect(create('mine', '--from', 'git').status).toBe(0);
+  const project = join(cwd, 'mine');
+  expect(read(project, 'src', 'main.ts')).toBe(
+    read(CHECKOUT, 'servers', 'git', 'src', 'main.ts').replace('tenon-git', 'mine'),
+  );
+  const manifest = JSON.parse(read(project, 'package.json'));
+  expect(manifest).toMatchObject({ name: 'mine', bin: { mine: 'dist/main.cjs' } });
+  expect(manifest.devDependencies['@tenon-mcp/protocol']).toMatch(/^file:vendor\/.*\.tgz$/);
+  expect(readdirSync(join(project, 'vendor'))).toHaveLength(3);
+  for (const name of ['package.json', 'tsconfig.json', 'README.md']) {
+    expect(read(project, name)).not.toMatch(/\.\.\/|server-git|tenon-git|mcpName/);
+  }
+});
+
+it('overwrites nothing, and names each mistake', () => {
+  mkdirSync(join(cwd, 'taken'));
+  writeFileSync(join(cwd, 'taken', 'README.md'), 'Mine');
+  for (const [args, words] of [
+    [['taken'], 'not an empty folder'],
+    [["It's mine"], 'lower-case'],
+    [['fresh', '--from', 'constructor'], 'no template'],
+    [[], 'Name one folder'],
+  ]) {
+    expect(create(...args)).toMatchObject({ status: 2, stderr: expect.stringContaining(words) });
+  }
+  expect(readdirSync(join(cwd, 'taken'))).toEqual(['README.md']);
+  expect(readdirSync(cwd)).not.toContain('fresh');
+});

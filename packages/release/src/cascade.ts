@@ -1,0 +1,30 @@
+// Runs before `changeset version`, which knows nothing of code that is inlined at build time.
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import getReleasePlan from '@changesets/get-release-plan';
+import { CHECKOUT, type Manifest, PUBLIC, SCOPE } from './workspace.ts';
+
+/** Every public package is bundled or holds templates. Of its tools for building and testing, none goes in. */
+function inlinedBy({ dependencies = {}, devDependencies = {} }: Manifest): string[] {
+  const isTool = (name: string): boolean =>
+    [`@${SCOPE}/bundle`, `@${SCOPE}/conformance`].includes(name);
+  return [
+    ...Object.keys(dependencies),
+    ...Object.keys(devDependencies).filter((name) => !isTool(name)),
+  ];
+}
+
+const { releases } = await getReleasePlan(CHECKOUT);
+const released = new Set(releases.filter(({ type }) => type !== 'none').map(({ name }) => name));
+// A set's loop also visits what is added on the way.
+for (const changed of released) {
+  for (const { manifest } of PUBLIC) {
+    if (released.has(manifest.name) || !inlinedBy(manifest).includes(changed)) continue;
+    released.add(manifest.name);
+    const changeset = `---\n'${manifest.name}': patch\n---\n\nBuilt with the new ${changed}.\n`;
+    writeFileSync(
+      join(CHECKOUT, '.changeset', `rebuild-${manifest.name.replace(/\W+/g, '-')}.md`),
+      changeset,
+    );
+  }
+}

@@ -1,0 +1,67 @@
+// node generate.js [--check]: writes what is derived from the code, or fails if it is stale.
+
+import { execFileSync } from 'node:child_process';
+import { existsSync, readdirSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join, relative } from 'node:path';
+import { withFreshBlocks } from './blocks.ts';
+import { CHECKOUT, PACKAGES, type Package, read, SCOPE, toJson } from './workspace.ts';
+
+const MAX_DESCRIPTION_LENGTH = 100;
+const isCheck = process.argv.includes('--check');
+
+function update(path: string, draft: string): void {
+  const format = [
+    createRequire(import.meta.url).resolve('@biomejs/biome/bin/biome'),
+    'format',
+    `--stdin-file-path=${path}`,
+  ];
+  const text = execFileSync(process.execPath, format, {
+    cwd: CHECKOUT,
+    input: draft,
+    encoding: 'utf8',
+  });
+  if (read(path) === text) return;
+  if (!isCheck) writeFileSync(path, text);
+  else {
+    console.error(`${relative(CHECKOUT, path)} is stale. Run "npm run generate".`);
+    process.exitCode = 1;
+  }
+}
+
+/** The MCP registry wants its entry and the npm package to name each other, in the same version. */
+function updateRegistryEntry({ folder, manifest }: Package): void {
+  const path = join(folder, 'server.json');
+  if (!existsSync(path)) return;
+  const { name: identifier, version, description } = manifest;
+  if (description.length > MAX_DESCRIPTION_LENGTH) {
+    throw new Error(
+      `The registry takes ${MAX_DESCRIPTION_LENGTH} characters of the description of ${identifier}.`,
+    );
+  }
+  const name = `io.github.${SCOPE}/${identifier.replace(/^@.*\/(server-)?/, '')}`;
+  const entry = JSON.parse(read(path)) as { packages: object[] };
+  update(
+    path,
+    toJson({
+      ...entry,
+      name,
+      description,
+      version,
+      packages: [{ ...entry.packages[0], identifier, version }],
+    }),
+  );
+  update(join(folder, 'package.json'), toJson({ ...manifest, mcpName: name }));
+}
+
+async function updatePage(path: string, folder: string): Promise<void> {
+  if (path.endsWith('.md') && existsSync(path))
+    update(path, await withFreshBlocks(read(path), folder));
+}
+
+for (const one of PACKAGES) {
+  updateRegistryEntry(one);
+  await updatePage(join(one.folder, 'README.md'), one.folder);
+}
+for (const name of readdirSync(join(CHECKOUT, 'docs')))
+  await updatePage(join(CHECKOUT, 'docs', name), CHECKOUT);

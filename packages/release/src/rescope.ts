@@ -1,0 +1,27 @@
+// node rescope.js <scope>: moves every package to another npm scope.
+import { execFileSync } from 'node:child_process';
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { CHECKOUT, read, SCOPE } from './workspace.ts';
+
+const [, scope] = /^@?([a-z\d][a-z\d-]*)$/.exec(process.argv[2] ?? '') ?? [];
+if (!scope) {
+  console.error('Name the new scope, as in: npm run rescope -- @acme');
+  process.exit(2);
+}
+
+// As a package, in the registry's names, and in the file that npm packs.
+const uses = new RegExp(
+  `(?<=@)${SCOPE}(?=/|:registry)|(?<=io\\.github\\.)${SCOPE}(?=/)|(?<=/)${SCOPE}(?=-[a-z-]+-[\\d.]+\\.tgz)`,
+  'g',
+);
+const names = execFileSync('git', ['grep', '-lzIF', '--untracked', SCOPE], {
+  cwd: CHECKOUT,
+  encoding: 'utf8',
+});
+for (const path of names
+  .split('\0')
+  .filter(Boolean)
+  .map((name) => join(CHECKOUT, name))) {
+  if (existsSync(path)) writeFileSync(path, read(path).replace(uses, scope));
+}

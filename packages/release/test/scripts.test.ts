@@ -1,0 +1,105 @@
+import { execFileSync, spawnSync } from 'node:child_process';
+import {
+  cpSync,
+  existsSync,
+  mkdtempSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { createRequire } from 'node:module';
+import { tmpdir } from 'node:os';
+import { join, relative } from 'node:path';
+import { publint } from 'publint';
+import { expect, it, onTestFinished } from 'vitest';
+import { CHECKOUT, PUBLIC } from '../src/workspace.ts';
+
+const script = (name) => join(import.meta.dirname, '..', 'dist', `${name}.js`);
+const node = (cwd, ...args) => spawnSync(process.execPath, args, { cwd, encoding: 'utf8' });
+const read = (...path) => readFileSync(join(...path), 'utf8');
+
+/** The checkout with its builds, as a repository of its own with no changeset waiting. */
+function copyCheckout() {
+  const copy = mkdtempSync(join(tmpdir(), 'tenon-release-'));
+  onTestFinished(() => rmSync(copy, { recursive: true, force: true }));
+  const isKept = (path) =>
+    !/(^|[\\/])(node_modules|\.git|\.turbo)$|\.changeset.*\.md$/.test(relative(CHECKOUT, path));
+  cpSync(CHECKOUT, copy, { recursive: true, filter: isKept });
+  execFileSync('git', ['init', '--quiet'], { cwd: copy });
+  return copy;
+}
+
+it('what is generated is up to date', () => {
+  expect(node(CHECKOUT, script('generate'), '--check')).toMatchObject({ status: 0, stderr: '' });
+});
+
+it('a stale table of tools is noticed, and mended', () => {
+  const copy = copyCheckout();
+  symlinkSync(join(CHECKOUT, 'node_modules'), join(copy, 'node_modules'), 'junction');
+  const page = join(copy, 'servers', 'git', 'README.md');
+  const fresh = read(page);
+  writeFileSync(page, fresh.replace('| `git_blame`', '| `git_praise`'));
+  expect(node(copy, script('generate'), '--check')).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('is stale'),
+  });
+  node(copy, script('generate'));
+  expect(read(page)).toBe(fresh);
+});
+
+it.for([
+  ['server-git', ['create-server', 'server-git']],
+  [
+    'protocol',
+    PUBLIC.map(({ manifest }) => manifest.name.split('/')[1]).filter((name) => name !== 'bundle'),
+  ],
+])('a change to %s releases what inlines it, and nothing else', ([changed, expected]) => {
+  const copy = copyCheckout();
+  writeFileSync(
+    join(copy, '.changeset', 'change.md'),
+    `---\n'@tenon-mcp/${changed}': patch\n---\n\nA change.\n`,
+  );
+  expect(node(copy, script('cascade')).stderr).toBe('');
+  symlinkSync(join(CHECKOUT, 'node_modules'), join(copy, 'node_modules'), 'junction');
+  expect(
+    node(copy, createRequire(import.meta.url).resolve('@changesets/cli/bin.js'), 'version').status,
+  ).toBe(0);
+  const released = PUBLIC.filter(({ folder, manifest }) => {
+    return (
+      JSON.parse(read(copy, relative(CHECKOUT, folder), 'package.json')).version !==
+      manifest.version
+    );
+  });
+  expect(released.map(({ manifest }) => manifest.name.split('/')[1]).sort()).toEqual(
+    expected.toSorted(),
+  );
+});
+
+it('one step leaves nothing under the old scope', () => {
+  const copy = copyCheckout();
+  const [scope] = PUBLIC[0].manifest.name.slice(1).split('/');
+  expect(node(copy, script('rescope'), '@elsewhere').status).toBe(0);
+  expect(
+    spawnSync('git', ['grep', '--untracked', '-F', scope], { cwd: copy, encoding: 'utf8' }).stdout,
+  ).toBe('');
+  expect(JSON.parse(read(copy, 'servers', 'git', 'server.json')).packages[0].identifier).toBe(
+    '@elsewhere/server-git',
+  );
+});
+
+it.for(PUBLIC.map(({ folder, manifest }) => [manifest.name, folder, manifest]))(
+  '%s is fit to publish',
+  async ([, folder, manifest]) => {
+    expect((await publint({ pkgDir: folder, strict: true, pack: 'npm' })).messages).toEqual([]);
+    expect(read(folder, 'README.md')).toContain(`# ${manifest.name}\n`);
+    expect(read(folder, 'CHANGELOG.md')).toContain(`## ${manifest.version}\n`);
+    expect(read(folder, 'LICENSE')).toBe(read(CHECKOUT, 'LICENSE'));
+    if (!existsSync(join(folder, 'dist', 'main.cjs'))) return;
+    const bundled = read(folder, 'dist', 'main.cjs').matchAll(
+      /^ *\/\/ .*node_modules\/((?:@[^/]+\/)?[^/]+)\//gm,
+    );
+    for (const name of new Set([...bundled].map(([, one]) => one)))
+      expect(read(folder, 'dist', 'NOTICES.md')).toContain(`## ${name} `);
+  },
+);
