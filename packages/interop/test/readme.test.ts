@@ -35,6 +35,9 @@ test('the demo shows work done and work refused', () => {
   expect(output).toContain('already exists');
   expect(output).toContain('Successfully moved');
   expect(output).toContain('Access denied');
+  expect(output).toContain('Changes committed successfully');
+  expect(output).toContain('would delete every row');
+  expect(output).toContain('18446744073709551616.3');
 });
 
 test('ordinary definitions compile without annotations, and wrong ones do not', () => {

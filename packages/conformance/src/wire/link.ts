@@ -4,8 +4,8 @@ export interface CommandTarget {
   command: string;
   args?: string[];
   cwd?: string;
-  /** Added to the harness's own environment. */
-  env?: Record<string, string>;
+  /** Laid over the harness's own environment. `undefined` takes a variable away. */
+  env?: Record<string, string | undefined>;
 }
 
 export interface UrlTarget {

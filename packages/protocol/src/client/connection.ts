@@ -112,6 +112,7 @@ export class Connection {
         this.#waiters.set(id, { resolve, reject, patience, onProgress });
 
         options.onId?.(id);
+        this.options.onMessage?.('sent', request);
         this.transport.send(request, options.headerParams).catch(reject);
       });
     } finally {
@@ -124,6 +125,7 @@ export class Connection {
   /** Sends a message that nobody waits for. */
   post(message: Notification | Response): void {
     if (this.ended.aborted) return;
+    this.options.onMessage?.('sent', message);
     this.transport.send(message).catch((error: Error) => {
       if (!this.ended.aborted) this.warn(`A message was not delivered. ${error.message}`);
     });
@@ -167,6 +169,7 @@ export class Connection {
 
   #receive(value: unknown): void {
     if (this.ended.aborted) return;
+    if (!(value instanceof BadMessage)) this.options.onMessage?.('received', value);
     const message = value instanceof BadMessage ? value : toMessage(value);
     if (!(message instanceof BadMessage)) {
       this.#route(message);

@@ -5,4 +5,4 @@ export type { Introduction, Subscription } from './era.ts';
 export { ConnectionError, HttpError, TimeoutError } from './errors.ts';
 export type { UrlTarget } from './http.ts';
 export type { ClientOptions, LogMessage, Progress, RequestOptions } from './options.ts';
-export type { CommandTarget } from './process.ts';
+export { type CommandTarget, environmentWith } from './process.ts';

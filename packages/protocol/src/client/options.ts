@@ -36,6 +36,8 @@ export interface ClientOptions {
   logLevel?: LogLevel;
   /** Hears of what the client passed over, such as a banner. The default prints to stderr. */
   onWarning?: (message: string) => void;
+  /** Sees every message as it passes. */
+  onMessage?: (direction: 'sent' | 'received', message: unknown) => void;
   /** The default for each request. Without it, 60 s. */
   timeoutMs?: number;
   /** How long to wait for `server/discover` before trying the handshake. The default is 5 s. */

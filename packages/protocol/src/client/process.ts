@@ -92,7 +92,8 @@ export class ProcessTransport implements Transport {
   }
 }
 
-function environmentWith(given: CommandTarget['env'] = {}): NodeJS.ProcessEnv {
+/** What a server's process gets: a minimal environment, and `given`. */
+export function environmentWith(given: CommandTarget['env'] = {}): NodeJS.ProcessEnv {
   // Windows takes Path and PATH for one name, so what is given must replace what is inherited.
   const names = new Set(
     Object.keys(given).map((name) => (process.platform === 'win32' ? name.toUpperCase() : name)),

@@ -1,0 +1,139 @@
+import type { CallToolResult, ContentBlock } from '@tenon-mcp/protocol/schema';
+import type { Host, HostTool } from '../host.ts';
+import type { Model, ToolCall, ToolOutcome, Turn } from '../models/model.ts';
+import { textOf } from '../text.ts';
+
+export const DEFAULT_MAX_STEPS = 20;
+const MAX_RESULT_LENGTH = 200_000;
+
+type Input = Record<string, unknown>;
+
+export interface ChatOptions {
+  /** Asked before every call. What a server says of its own tool is no ground for a yes. */
+  approve(tool: HostTool, input: Input, signal: AbortSignal): boolean | Promise<boolean>;
+  /** How often the model may reply to one message. */
+  maxSteps?: number;
+  onText?(text: string): void;
+  onResult?(tool: HostTool, input: Input, result: CallToolResult): void;
+}
+
+export interface Answer {
+  text: string;
+  end: 'done' | 'out of steps' | 'out of tokens';
+}
+
+/** The loop in which a model picks tools. */
+export class Conversation {
+  readonly turns: Turn[] = [];
+  readonly #host: Host;
+  readonly #model: Model;
+  readonly #options: ChatOptions;
+
+  constructor(host: Host, model: Model, options: ChatOptions) {
+    this.#host = host;
+    this.#model = model;
+    this.#options = options;
+  }
+
+  /** After an abort or a failure, the conversation can go on. */
+  async send(message: string, signal: AbortSignal = new AbortController().signal): Promise<Answer> {
+    const { maxSteps = DEFAULT_MAX_STEPS, onText } = this.#options;
+    this.turns.push({ role: 'user', content: [{ type: 'text', text: message }] });
+    for (let step = 1; ; step++) {
+      const offered = this.#host.tools;
+      const tools = offered.map(({ name, definition: { description, inputSchema } }) => ({
+        name,
+        description,
+        inputSchema,
+      }));
+      const turn = await this.#model.reply({ turns: this.turns, tools, signal, onText });
+      // The APIs want a result for every call, even for one that is not made.
+      const end = turn.isCut
+        ? 'out of tokens'
+        : turn.calls.length === 0
+          ? 'done'
+          : step >= maxSteps
+            ? 'out of steps'
+            : undefined;
+      const outcomes = end
+        ? turn.calls.map((call) => failed(call, `Not run: the reply was ${end}.`))
+        : await this.#run(turn.calls, offered, signal);
+      this.turns.push(turn, ...(outcomes.length > 0 ? [{ role: 'tools' as const, outcomes }] : []));
+      signal.throwIfAborted();
+      if (end) return { text: turn.text, end };
+    }
+  }
+
+  /** The user is asked about one call at a time, and then those that may run do so side by side. */
+  async #run(calls: ToolCall[], offered: HostTool[], signal: AbortSignal): Promise<ToolOutcome[]> {
+    const starts: (() => Promise<ToolOutcome> | ToolOutcome)[] = [];
+    for (const call of calls) {
+      const tool = offered.find(({ name }) => name === call.name);
+      const input = parseInput(call.input);
+      if (!tool) starts.push(() => failed(call, `There is no tool ${call.name}.`));
+      else if (!input) starts.push(() => failed(call, 'The arguments are not a JSON object.'));
+      else if (signal.aborted || !(await this.#options.approve(tool, input, signal))) {
+        starts.push(() => failed(call, 'The user did not allow this call.'));
+      } else starts.push(() => this.#call(call, tool, input, signal));
+    }
+    return Promise.all(starts.map((start) => start()));
+  }
+
+  async #call(
+    call: ToolCall,
+    tool: HostTool,
+    input: Input,
+    signal: AbortSignal,
+  ): Promise<ToolOutcome> {
+    const { member, definition } = tool;
+    const result = await member
+      .use((client) => {
+        const now = member.tools.find(({ name }) => name === definition.name);
+        if (JSON.stringify(now) !== JSON.stringify(definition))
+          throw new Error('Not run: the tool has just changed.');
+        // Listening for progress is what keeps a long call from timing out.
+        return client.callTool(definition.name, input, { signal, onProgress: () => {} });
+      })
+      .catch(
+        (error: Error): CallToolResult =>
+          failed(
+            call,
+            signal.aborted
+              ? 'The user cancelled this call. It may have taken effect.'
+              : error.message,
+          ),
+      );
+    this.#options.onResult?.(tool, input, result);
+    return { id: call.id, content: forModel(result), isError: result.isError ?? false };
+  }
+}
+
+function failed({ id }: ToolCall, text: string): ToolOutcome & CallToolResult {
+  return { id, content: [{ type: 'text', text }], isError: true };
+}
+
+function parseInput(text: string): Input | undefined {
+  try {
+    const value: unknown = JSON.parse(text || '{}');
+    return typeof value === 'object' && value !== null && !Array.isArray(value)
+      ? (value as Input)
+      : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function forModel({ content, structuredContent }: CallToolResult): ContentBlock[] {
+  const blocks: ContentBlock[] =
+    content.length > 0
+      ? content
+      : [{ type: 'text', text: JSON.stringify(structuredContent) ?? '' }];
+  const text = blocks.map(textOf).join('\n');
+  if (text.length <= MAX_RESULT_LENGTH) return blocks;
+  return [
+    {
+      type: 'text',
+      text: `${text.slice(0, MAX_RESULT_LENGTH).toWellFormed()}\n[Cut: the result has ${text.length} characters.]`,
+    },
+  ];
+}

@@ -1,0 +1,39 @@
+import type { ContentBlock, SamplingParams, SamplingResult } from '@tenon-mcp/protocol/schema';
+import type { Model, Turn } from '../models/model.ts';
+import { textOf } from '../text.ts';
+
+const MAX_TOKENS = 8192;
+
+/** The client does not offer sampling with tools, so no other kind of block comes. */
+export function blocksOf({ content }: SamplingParams['messages'][number]): ContentBlock[] {
+  return [content]
+    .flat()
+    .filter((block) => block.type !== 'tool_use' && block.type !== 'tool_result');
+}
+
+/** The model sees only what the server wrote: none of the user's conversation, and no tools. */
+export async function sampleWith(
+  model: Model,
+  params: SamplingParams,
+  signal: AbortSignal,
+): Promise<SamplingResult> {
+  const turns = params.messages.map((message): Turn => {
+    const content = blocksOf(message);
+    return message.role === 'user'
+      ? { role: 'user', content }
+      : { role: 'assistant', text: content.map(textOf).join('\n'), calls: [] };
+  });
+  const maxTokens = Math.min(params.maxTokens, MAX_TOKENS);
+  const { text, isCut } = await model.reply({
+    turns,
+    system: params.systemPrompt,
+    maxTokens,
+    signal,
+  });
+  return {
+    role: 'assistant',
+    model: model.name,
+    content: { type: 'text', text },
+    stopReason: isCut ? 'maxTokens' : 'endTurn',
+  };
+}

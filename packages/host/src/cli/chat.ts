@@ -1,0 +1,113 @@
+import { UsageError, wholeNumber } from '@tenon-mcp/protocol/cli';
+import type { CallToolResult } from '@tenon-mcp/protocol/schema';
+import { Approvals, defaultApprovalsPath } from '../chat/approvals.ts';
+import { Conversation, DEFAULT_MAX_STEPS } from '../chat/conversation.ts';
+import type { HostTool } from '../host.ts';
+import type { Model } from '../models/model.ts';
+import { plain, textOf, visibleJson } from '../text.ts';
+import { type CommandLine, serversOf } from './command-line.ts';
+import { withSession } from './session.ts';
+import { say, type Terminal } from './terminal.ts';
+
+const RESULT_SHOWN = 200;
+
+const labelOf = ({ member, definition }: HostTool): string =>
+  `${member.name}/${visibleJson(definition.name).slice(1, -1)}`;
+
+async function approve(
+  terminal: Terminal,
+  approvals: Approvals,
+  tool: HostTool,
+  input: object,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const standing = approvals.standingOf(tool);
+  say(`→ ${labelOf(tool)} ${visibleJson(input)}`);
+  if (standing === 'allowed') return true;
+  if (standing === 'changed')
+    say(
+      `This tool has changed since you allowed it. It is now:\n${visibleJson(tool.definition, 2)}`,
+    );
+  else say(`  The server describes it as ${visibleJson(tool.definition.description ?? '')}`);
+  const answer =
+    (await terminal.ask('Allow? [y]es, [a]lways, [N]o ', signal))?.trim().toLowerCase() ?? '';
+  const isAlways = answer === 'a' || answer === 'always';
+  if (isAlways) approvals.remember(tool);
+  return isAlways || answer === 'y' || answer === 'yes';
+}
+
+export function chat(commandLine: CommandLine): Promise<number> {
+  const { flags, operands } = commandLine;
+  if (!flags.model) throw new UsageError('chat needs --model.');
+  const maxSteps = wholeNumber(
+    'max-steps',
+    flags['max-steps'] ?? `${DEFAULT_MAX_STEPS}`,
+    1,
+    10_000,
+  );
+  const servers = serversOf(commandLine);
+  const [only, second] = servers.keys();
+  const allowed = flags.allow?.map((pattern) =>
+    pattern.includes('/') || second ? pattern : `${only}/${pattern}`,
+  );
+  const approvals = new Approvals(flags.approvals ?? defaultApprovalsPath(), allowed);
+
+  return withSession(commandLine, servers, async ({ host, terminal, model }) => {
+    let calls: object[] = [];
+    let isMidLine = false;
+    const endLine = (): void => {
+      if (isMidLine) process.stdout.write('\n');
+      isMidLine = false;
+    };
+    const conversation = new Conversation(host, model as Model, {
+      maxSteps,
+      approve(tool, input, signal): Promise<boolean> {
+        endLine();
+        return terminal.dialogue(() => approve(terminal, approvals, tool, input, signal));
+      },
+      onText(text): void {
+        if (flags.json) return;
+        process.stdout.write(plain(text));
+        isMidLine = !text.endsWith('\n');
+      },
+      onResult(tool, input, result: CallToolResult): void {
+        calls.push({ tool: labelOf(tool), input, result });
+        const text = result.content
+          .map(textOf)
+          .join(' ')
+          .slice(0, RESULT_SHOWN)
+          .replace(/\s+/g, ' ');
+        say(`← ${labelOf(tool)} ${result.isError ? 'failed: ' : ''}${text}`);
+      },
+    });
+
+    let turn: AbortController | undefined;
+    // Ctrl-C cancels what is running; with nothing running, it leaves.
+    terminal.onInterrupt = (): void =>
+      turn && !turn.signal.aborted ? turn.abort() : process.exit(130);
+    process.on('SIGINT', terminal.onInterrupt);
+    const send = async (message: string): Promise<number> => {
+      turn = new AbortController();
+      calls = [];
+      try {
+        const answer = await conversation.send(message, turn.signal).finally(endLine);
+        if (flags.json) console.log(visibleJson({ ...answer, calls }));
+        if (answer.end !== 'done') say(`Stopped: the model is ${answer.end}.`);
+        return answer.end === 'done' ? 0 : 1;
+      } catch (error) {
+        say(turn.signal.aborted ? 'Cancelled.' : `The model failed: ${(error as Error).message}`);
+        return turn.signal.aborted ? 130 : 1;
+      } finally {
+        turn = undefined;
+      }
+    };
+
+    if (operands.length > 0) return send(operands.join(' '));
+    say(`${host.tools.length} tools. Ctrl-C cancels a reply, and Ctrl-D leaves.`);
+    let status = 0;
+    for (let line = await terminal.ask('> '); line !== undefined; line = await terminal.ask('> ')) {
+      if (line.trim()) status = await send(line);
+    }
+    return status;
+  });
+}

@@ -1,0 +1,131 @@
+import { resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import {
+  describeFlags,
+  type Flags,
+  type FlagValues,
+  parseCommandLine,
+  UsageError,
+} from '@tenon-mcp/protocol/cli';
+import type { Root } from '@tenon-mcp/protocol/schema';
+import { readConfig, type Servers } from '../config.ts';
+
+const FLAGS = {
+  config: {
+    type: 'string',
+    short: 'c',
+    value: 'file',
+    description: 'Use the servers of this file',
+  },
+  url: { type: 'string', value: 'url', description: 'Use the server at this address' },
+  header: {
+    type: 'string',
+    short: 'H',
+    multiple: true,
+    value: 'name: value',
+    description: 'Send this header to --url (repeatable)',
+  },
+  root: {
+    type: 'string',
+    multiple: true,
+    value: 'path',
+    description: 'Give the servers this root (repeatable)',
+  },
+  json: { type: 'boolean', description: 'Print data as JSON' },
+  model: {
+    type: 'string',
+    short: 'm',
+    value: 'name',
+    description: 'The model for chat and sampling',
+  },
+  provider: {
+    type: 'string',
+    value: 'name',
+    description: 'anthropic or openai (default: anthropic for claude-…)',
+  },
+  'base-url': {
+    type: 'string',
+    value: 'url',
+    description: "The model's API, such as http://localhost:11434/v1",
+  },
+  allow: {
+    type: 'string',
+    multiple: true,
+    value: 'server/tool',
+    description: 'In chat, do not ask about this tool, or server/* (repeatable)',
+  },
+  approvals: {
+    type: 'string',
+    value: 'file',
+    description: 'Where chat keeps the tools that you always allow',
+  },
+  'max-steps': {
+    type: 'string',
+    value: 'n',
+    description: 'The most replies of the model to one message (20)',
+  },
+  port: {
+    type: 'string',
+    value: 'n',
+    description: 'The port of the inspector (default: any that is free)',
+  },
+  help: { type: 'boolean', short: 'h', description: 'Show this help' },
+  version: { type: 'boolean', description: 'Show the version' },
+} as const satisfies Flags;
+
+export const HELP = `Usage: tenon <command> [options] (--config <file> | --url <url> | -- <server command>)
+
+Commands:
+  tools | resources | prompts     List them
+  call <server/tool> [json]       Call a tool
+  read [server] <uri>             Read a resource
+  prompt <server/prompt> [json]   Get a prompt
+  chat [message]                  Let a model use the tools
+  inspect                         Open the servers in a local web page
+
+With one server, its name can be left out. The exit status is 1 if a request fails.
+
+Options:
+${describeFlags(FLAGS)}`;
+
+export interface CommandLine {
+  command: string | undefined;
+  operands: string[];
+  flags: FlagValues<typeof FLAGS>;
+  /** What follows `--`. */
+  launch: string[];
+}
+
+export function readCommandLine(args: string[]): CommandLine {
+  const end = args.includes('--') ? args.indexOf('--') : args.length;
+  const {
+    flags,
+    operands: [command, ...operands],
+  } = parseCommandLine(FLAGS, true, args.slice(0, end));
+  return { command, operands, flags, launch: args.slice(end + 1) };
+}
+
+/** Only what the user names is run. No file is looked for. */
+export function serversOf({
+  flags: { config, url, header = [] },
+  launch: [command, ...args],
+}: CommandLine): Servers {
+  if ([config, url, command].filter((one) => one !== undefined).length !== 1) {
+    throw new UsageError(
+      'Name the servers in one way: --config <file>, --url <url>, or -- <command>.',
+    );
+  }
+  if (header.length > 0 && url === undefined) throw new UsageError('--header needs --url.');
+  if (config !== undefined) return readConfig(config);
+  // As in a shell, a command that the user types gets their whole environment.
+  if (command !== undefined) return new Map([['server', { command, args, env: process.env }]]);
+  const headers = header.map((line) => /^([\w-]+):\s*(.*)$/.exec(line)?.slice(1));
+  if (headers.includes(undefined)) throw new UsageError('--header takes "Name: value".');
+  return new Map([
+    ['server', { url: url as string, headers: Object.fromEntries(headers as string[][]) }],
+  ]);
+}
+
+export function toRoot(path: string): Root {
+  return { uri: path.startsWith('file://') ? path : pathToFileURL(resolve(path)).href };
+}

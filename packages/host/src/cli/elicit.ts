@@ -1,0 +1,69 @@
+import type { ElicitParams, ElicitResult, FormField } from '@tenon-mcp/protocol/schema';
+import * as z from 'zod';
+import { choicesOf } from '../choices.ts';
+import { say, type Terminal } from './terminal.ts';
+
+type Value = string | number | boolean | string[];
+
+/** Puts a server's question to the user. With nobody there, it is cancelled. */
+export function elicitIn(
+  terminal: Terminal,
+  server: string,
+  params: ElicitParams,
+  signal: AbortSignal,
+): Promise<ElicitResult> {
+  return terminal.dialogue(async (): Promise<ElicitResult> => {
+    say(`\n${server} asks: ${params.message}`);
+    if (params.mode === 'url') say(`It wants you to open this page yourself: ${params.url}`);
+    const consent = await terminal.ask(
+      `${params.mode === 'url' ? 'Will you?' : 'Answer it?'} [y/N] `,
+      signal,
+    );
+    if (consent === undefined) return { action: 'cancel' };
+    if (!/^y(es)?$/i.test(consent.trim())) return { action: 'decline' };
+    if (params.mode === 'url') return { action: 'accept' };
+    const { properties, required = [] } = params.requestedSchema;
+    const content: [string, Value][] = [];
+    for (const [name, field] of Object.entries(properties)) {
+      const isNeeded = required.includes(name) && field.default === undefined;
+      for (;;) {
+        const line = await terminal.ask(promptFor(name, field, isNeeded), signal);
+        if (line === undefined) return { action: 'cancel' };
+        if (line === '' && !isNeeded) break;
+        const { data, error } = z
+          .fromJSONSchema(field)
+          .safeParse(line === '' ? undefined : interpret(line, field));
+        if (!error) {
+          content.push([name, data as Value]);
+          break;
+        }
+        say(`  ${error.issues[0]?.message}`);
+      }
+    }
+    return { action: 'accept', content: Object.fromEntries(content) };
+  });
+}
+
+function promptFor(name: string, field: FormField, isNeeded: boolean): string {
+  const choices = choicesOf(field)?.map(({ title }, index) => `    ${index + 1}. ${title}\n`) ?? [];
+  const hints = [
+    field.description,
+    field.type === 'boolean' && 'y or n',
+    field.type === 'array' && 'any, with commas',
+    field.default === undefined ? !isNeeded && 'optional' : `default ${field.default}`,
+  ].filter(Boolean);
+  return `${choices.join('')}  ${field.title ?? name}${hints.length > 0 ? ` (${hints.join('; ')})` : ''}: `;
+}
+
+function interpret(line: string, field: FormField): unknown {
+  const choices = choicesOf(field);
+  const choose = (typed: string): string =>
+    (choices?.[Number(typed) - 1] ?? choices?.find(({ title }) => title === typed.trim()))?.value ??
+    typed.trim();
+  if (field.type === 'array') return line.split(',').map(choose);
+  if (field.type === 'string') return choices ? choose(line) : line;
+  if (field.type !== 'boolean') return line.trim() ? Number(line) : undefined;
+  return (
+    /^(y|yes|true)$/i.test(line.trim()) || (/^(n|no|false)$/i.test(line.trim()) ? false : line)
+  );
+}

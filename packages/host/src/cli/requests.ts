@@ -1,0 +1,92 @@
+import { UsageError } from '@tenon-mcp/protocol/cli';
+import type { Client } from '@tenon-mcp/protocol/client';
+import type { Servers } from '../config.ts';
+import type { Member } from '../member.ts';
+import { textOf, visibleJson } from '../text.ts';
+import { type CommandLine, serversOf } from './command-line.ts';
+import { withSession } from './session.ts';
+import { print, say } from './terminal.ts';
+
+interface Reply {
+  data: object;
+  text: string;
+  isError?: boolean;
+}
+
+/** Starts only the server that `address` names, and gives the rest of the address to `send`. */
+function request(
+  commandLine: CommandLine,
+  address: string | undefined,
+  send: (client: Client, name: string) => Promise<Reply>,
+): Promise<number> {
+  const servers = serversOf(commandLine);
+  const names = [...servers.keys()];
+  const named = names
+    .filter((one) => address?.startsWith(`${one}/`))
+    .sort((a, b) => b.length - a.length)[0];
+  const server = named ?? (names.length === 1 ? names[0] : undefined);
+  if (!address || server === undefined) {
+    throw new UsageError(
+      `Say what to ${commandLine.command}${names.length > 1 ? `, and on which server: ${names.join(', ')}` : ''}.`,
+    );
+  }
+  const only: Servers = new Map([...servers].filter(([name]) => name === server));
+  return withSession(commandLine, only, async ({ host }) => {
+    const { data, text, isError } = await (host.members[0] as Member).use((client) =>
+      send(client, address.slice(named ? named.length + 1 : 0)),
+    );
+    if (commandLine.flags.json) console.log(visibleJson(data, 2));
+    else (isError ? say : print)(text);
+    return isError ? 1 : 0;
+  });
+}
+
+function inputOf([, json = '{}', extra]: string[]): Record<string, unknown> {
+  try {
+    const value: unknown = JSON.parse(json);
+    if (extra === undefined && typeof value === 'object' && value !== null && !Array.isArray(value))
+      return { ...value };
+  } catch {
+    // The message below says all that is needed.
+  }
+  throw new UsageError(`The arguments must be one JSON object, in quotes, such as '{"a": 1}'.`);
+}
+
+export function callTool(commandLine: CommandLine): Promise<number> {
+  const input = inputOf(commandLine.operands);
+  return request(commandLine, commandLine.operands[0], async (client, name) => {
+    const data = await client.callTool(name, input, {
+      onProgress: ({ progress, total, message = '' }) =>
+        say(`${progress}${total ? `/${total}` : ''} ${message}`),
+    });
+    return {
+      data,
+      text: data.content.map(textOf).join('\n') || (JSON.stringify(data.structuredContent) ?? ''),
+      isError: data.isError,
+    };
+  });
+}
+
+export function readResource(commandLine: CommandLine): Promise<number> {
+  return request(commandLine, commandLine.operands.join('/'), async (client, uri) => {
+    const data = await client.readResource(uri);
+    return {
+      data,
+      text: data.contents.map((resource) => textOf({ type: 'resource', resource })).join('\n'),
+    };
+  });
+}
+
+export function getPrompt(commandLine: CommandLine): Promise<number> {
+  const input = Object.entries(inputOf(commandLine.operands)).map(([name, value]) => [
+    name,
+    typeof value === 'string' ? value : JSON.stringify(value),
+  ]);
+  return request(commandLine, commandLine.operands[0], async (client, name) => {
+    const data = await client.getPrompt(name, Object.fromEntries(input));
+    return {
+      data,
+      text: data.messages.map(({ role, content }) => `${role}: ${textOf(content)}`).join('\n\n'),
+    };
+  });
+}

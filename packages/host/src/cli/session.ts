@@ -1,0 +1,91 @@
+import { UsageError } from '@tenon-mcp/protocol/cli';
+import { type ClientOptions, ProtocolError } from '@tenon-mcp/protocol/client';
+import type { SamplingParams, SamplingResult } from '@tenon-mcp/protocol/schema';
+import { blocksOf, sampleWith } from '../chat/sampling.ts';
+import type { Servers } from '../config.ts';
+import { Host } from '../host.ts';
+import type { Model } from '../models/model.ts';
+import { textOf } from '../text.ts';
+import { type CommandLine, toRoot } from './command-line.ts';
+import { elicitIn } from './elicit.ts';
+import { say, Terminal } from './terminal.ts';
+
+/** The code that the specification gives for a refusal to sample. */
+export const USER_REJECTED = -1;
+
+export interface Session {
+  host: Host;
+  terminal: Terminal;
+  model: Model | undefined;
+}
+
+/** Loaded late: the libraries are large, and most commands need neither. */
+async function modelOf({ flags }: CommandLine): Promise<Model | undefined> {
+  const {
+    model,
+    'base-url': baseUrl,
+    provider = model?.startsWith('claude') ? 'anthropic' : 'openai',
+  } = flags;
+  if (model === undefined) return undefined;
+  if (provider === 'anthropic') {
+    if (!process.env.ANTHROPIC_API_KEY && !process.env.ANTHROPIC_AUTH_TOKEN)
+      throw new UsageError('Set ANTHROPIC_API_KEY.');
+    return (await import('../models/anthropic.ts')).anthropicModel(model, baseUrl);
+  }
+  if (provider !== 'openai') throw new UsageError('--provider is anthropic or openai.');
+  if (!(baseUrl ?? process.env.OPENAI_BASE_URL ?? process.env.OPENAI_API_KEY))
+    throw new UsageError('Set OPENAI_API_KEY, or give --base-url.');
+  return (await import('../models/openai.ts')).openaiModel(model, baseUrl);
+}
+
+/** Runs `work` with the servers up, and their questions put to the terminal. */
+export async function withSession(
+  commandLine: CommandLine,
+  servers: Servers,
+  work: (session: Session) => Promise<number>,
+): Promise<number> {
+  const model = await modelOf(commandLine);
+  const terminal = new Terminal();
+  const roots = commandLine.flags.root?.map(toRoot);
+  const clientOptions = (server: string): ClientOptions => ({
+    info: { name: 'tenon', version: '1' },
+    capabilities: { elicitation: { form: {}, url: {} } },
+    elicit: (params, signal): ReturnType<typeof elicitIn> =>
+      elicitIn(terminal, server, params, signal),
+    ...(roots && { roots: (): typeof roots => roots }),
+    ...(model && {
+      sample: (params, signal): Promise<SamplingResult> =>
+        sample({ terminal, model }, server, params, signal),
+    }),
+  });
+  const host = await Host.open(servers, { clientOptions });
+  try {
+    return host.members.some(({ client }) => client) ? await work({ host, terminal, model }) : 1;
+  } finally {
+    terminal.close();
+    await host.close();
+  }
+}
+
+async function sample(
+  { terminal, model }: { terminal: Terminal; model: Model },
+  server: string,
+  params: SamplingParams,
+  signal: AbortSignal,
+): Promise<SamplingResult> {
+  const isAllowed = await terminal.dialogue(() => {
+    const messages = params.messages.map(
+      (message) => `  ${message.role}: ${blocksOf(message).map(textOf).join('\n')}`,
+    );
+    say(
+      [
+        `\n${server} wants to ask ${model.name}:`,
+        ...(params.systemPrompt ? [`  system: ${params.systemPrompt}`] : []),
+        ...messages,
+      ].join('\n'),
+    );
+    return terminal.confirm('Allow?', signal);
+  });
+  if (!isAllowed) throw new ProtocolError(USER_REJECTED, 'The user did not allow sampling.');
+  return sampleWith(model, params, signal);
+}

@@ -1,0 +1,112 @@
+import { readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, dirname, resolve, sep } from 'node:path';
+import { parseEnv } from 'node:util';
+import type { CommandTarget, UrlTarget } from '@tenon-mcp/protocol/client';
+import { describeIssues } from '@tenon-mcp/protocol/schema';
+import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
+import * as z from 'zod';
+
+export type ServerTarget = CommandTarget | UrlTarget;
+/** By name. An entry that cannot be used is its error, so that it does not cost the user the others. */
+export type Servers = Map<string, ServerTarget | Error>;
+
+export class ConfigError extends Error {}
+
+const Entries = z.record(z.string(), z.unknown()).optional();
+const File = z.object({ mcpServers: Entries, servers: Entries });
+const Entry = z.object({
+  type: z.string().optional(),
+  disabled: z.boolean().optional(),
+  command: z.string().optional(),
+  args: z.array(z.string()).default([]),
+  env: z.record(z.string(), z.union([z.string(), z.number(), z.boolean()]).nullable()).default({}),
+  envFile: z.string().optional(),
+  cwd: z.string().optional(),
+  url: z.string().optional(),
+  headers: z.record(z.string(), z.string()).default({}),
+});
+
+function readText(path: string): string {
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path));
+  } catch (error) {
+    throw new ConfigError(`${path}: ${(error as Error).message}`);
+  }
+}
+
+/** Reads the file of Claude Desktop, Claude Code or Cursor (`mcpServers`), or of VS Code (`servers`). */
+export function readConfig(path: string): Servers {
+  const text = readText(path);
+  const errors: ParseError[] = [];
+  const { data } = File.safeParse(parse(text, errors, { allowTrailingComma: true }));
+  if (errors[0]) {
+    const line = text.slice(0, errors[0].offset).split(/\r\n?|\n/).length;
+    throw new ConfigError(
+      `${path}, line ${line}: this is not JSON (${printParseErrorCode(errors[0].error)}).`,
+    );
+  }
+  const entries = Object.entries({ ...data?.servers, ...data?.mcpServers });
+  if (entries.length === 0)
+    throw new ConfigError(`${path} names no server under "mcpServers" or "servers".`);
+  const folder = dirname(resolve(path));
+  const workspace = ['.vscode', '.cursor'].includes(basename(folder)) ? dirname(folder) : folder;
+  const servers: Servers = new Map();
+  for (const [name, entry] of entries) {
+    try {
+      const target = targetOf(entry, workspace);
+      if (target) servers.set(name, target);
+    } catch (error) {
+      servers.set(name, error as Error);
+    }
+  }
+  return servers;
+}
+
+function targetOf(written: unknown, workspace: string): ServerTarget | undefined {
+  const { data: entry, error } = Entry.safeParse(written);
+  if (!entry) throw new ConfigError(describeIssues(error));
+  if (entry.disabled) return undefined;
+  const fill = (text: string): string =>
+    text.replace(/\$\{([^}]*)\}/g, (_, name: string) => variable(name, workspace));
+  const fillAll = (values: Record<string, unknown>): Record<string, string> =>
+    Object.fromEntries(
+      Object.entries(values).flatMap(([name, value]) =>
+        value === null ? [] : [[name, fill(String(value))]],
+      ),
+    );
+  if (entry.command !== undefined) {
+    const fromFile = entry.envFile
+      ? parseEnv(readText(resolve(workspace, fill(entry.envFile))))
+      : {};
+    const cwd = entry.cwd && resolve(workspace, fill(entry.cwd));
+    return {
+      command: fill(entry.command),
+      args: entry.args.map(fill),
+      env: { ...fromFile, ...fillAll(entry.env) },
+      cwd,
+    };
+  }
+  if (entry.url === undefined) throw new ConfigError('It has neither "command" nor "url".');
+  if (entry.type === 'sse')
+    throw new ConfigError('It uses the HTTP+SSE transport of 2024-11-05, which Tenon lacks.');
+  return { url: fill(entry.url), headers: fillAll(entry.headers) };
+}
+
+/** An unset variable is an error: in a path, an empty one could open the whole disk. */
+function variable(written: string, workspace: string): string {
+  if (written.startsWith('input:'))
+    throw new ConfigError(`\${${written}} is asked for by VS Code. Use \${env:NAME}.`);
+  const [name = '', ...fallback] = written.replace(/^env:/, '').split(':-');
+  const builtIn = new Map([
+    ['workspaceFolder', workspace],
+    ['workspaceFolderBasename', basename(workspace)],
+    ['userHome', homedir()],
+    ['pathSeparator', sep],
+    ['/', sep],
+  ]);
+  const value = builtIn.get(name) ?? process.env[name];
+  if (fallback.length > 0) return value || fallback.join(':-');
+  if (value === undefined) throw new ConfigError(`The variable ${name} is not set.`);
+  return value;
+}

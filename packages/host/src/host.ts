@@ -1,0 +1,88 @@
+import type { ClientOptions, RequestOptions } from '@tenon-mcp/protocol/client';
+import type { CallToolResult, Tool } from '@tenon-mcp/protocol/schema';
+import type { Servers } from './config.ts';
+import { Member } from './member.ts';
+import { qualifiedName } from './names.ts';
+import { plain } from './text.ts';
+
+const BYTES_PER_TOKEN = 4;
+
+export interface HostOptions {
+  /** How to answer each server's questions, and the like. */
+  clientOptions?(server: string): ClientOptions;
+  /** The default prints to standard error. */
+  onWarning?(server: string, message: string): void;
+  /** A server came up or went down, or one of its lists changed. */
+  onChange?(server: string): void;
+}
+
+export interface HostTool {
+  /** Unique among all servers, and fit for model APIs. */
+  name: string;
+  member: Member;
+  definition: Tool;
+}
+
+/** Many servers as one. */
+export class Host implements AsyncDisposable {
+  readonly members: Member[];
+
+  /** Resolves when each server has started or failed once. */
+  static async open(servers: Servers, options?: HostOptions): Promise<Host> {
+    const host = new Host(servers, options);
+    await Promise.all(host.members.map(({ started }) => started));
+    return host;
+  }
+
+  constructor(
+    servers: Servers,
+    { clientOptions, onWarning = warnOnStderr, onChange }: HostOptions = {},
+  ) {
+    this.members = [...servers].map(([name, target]) => {
+      return new Member(name, target, clientOptions?.(name) ?? {}, {
+        warn: (message): void => onWarning(name, message),
+        changed: (): void => onChange?.(name),
+      });
+    });
+  }
+
+  /** As they are now. */
+  get tools(): HostTool[] {
+    return this.members.flatMap((member) =>
+      member.tools.map((definition) => ({
+        name: qualifiedName(member.name, definition.name),
+        member,
+        definition,
+      })),
+    );
+  }
+
+  async callTool(
+    name: string,
+    input: Record<string, unknown> = {},
+    options?: RequestOptions,
+  ): Promise<CallToolResult> {
+    const tool = this.tools.find((one) => one.name === name);
+    if (!tool) throw new Error(`There is no tool ${JSON.stringify(name)}.`);
+    return tool.member.use((client) => client.callTool(tool.definition.name, input, options));
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.members.map((member) => member.close()));
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+}
+
+/** About how many tokens of a model's context the tool takes, in every turn. */
+export function contextCost({ name, description, inputSchema }: Tool): number {
+  return Math.ceil(
+    Buffer.byteLength(JSON.stringify({ name, description, inputSchema })) / BYTES_PER_TOKEN,
+  );
+}
+
+function warnOnStderr(server: string, message: string): void {
+  console.error(plain(`${server}: ${message}`));
+}

@@ -1,0 +1,92 @@
+import { randomBytes, timingSafeEqual } from 'node:crypto';
+import { once } from 'node:events';
+import { readFile } from 'node:fs/promises';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
+import type { Servers } from '../config.ts';
+import { Action, Inspector } from './inspector.ts';
+
+const MAX_BODY_BYTES = 16 * 2 ** 20;
+/** A page that has fallen this far behind is dropped. */
+const MAX_UNSENT_BYTES = 64 * 2 ** 20;
+const FILES = new Map([
+  ['/', ['index.html', 'text/html']],
+  ['/main.js', ['main.js', 'text/javascript']],
+  ['/style.css', ['style.css', 'text/css']],
+]);
+const HEADERS = {
+  'content-security-policy':
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; media-src data:; frame-ancestors 'none'; form-action 'none'; base-uri 'none'",
+  'x-content-type-options': 'nosniff',
+  'referrer-policy': 'same-origin',
+  'cache-control': 'no-store',
+};
+
+/** Gives the address of the page. The token is in its fragment, which a browser sends nowhere. */
+export async function serveInspector(
+  servers: Servers,
+  port: number,
+  roots: string[],
+): Promise<string> {
+  const token = randomBytes(24).toString('base64url');
+  const listener = createServer();
+  await once(listener.listen(port, '127.0.0.1'), 'listening');
+  const hosts = ['127.0.0.1', 'localhost'].map(
+    (name) => `${name}:${(listener.address() as AddressInfo).port}`,
+  );
+  const inspector = new Inspector(servers, roots);
+  const expected = Buffer.from(`Bearer ${token}`);
+
+  async function handle(request: IncomingMessage, response: ServerResponse): Promise<unknown> {
+    const reply = (status: number, body: object): unknown =>
+      response
+        .writeHead(status, { ...HEADERS, 'content-type': 'application/json' })
+        .end(JSON.stringify(body));
+    const {
+      host = '',
+      origin = `http://${host}`,
+      authorization = '',
+      'content-length': length,
+    } = request.headers;
+    if (!hosts.includes(host) || origin !== `http://${host}`)
+      return reply(403, { error: 'Only the page itself may call.' });
+    const [file, type] = FILES.get(request.url ?? '') ?? [];
+    if (file) {
+      const content = await readFile(join(import.meta.dirname, 'page', file));
+      return response
+        .writeHead(200, { ...HEADERS, 'content-type': `${type}; charset=utf-8` })
+        .end(content);
+    }
+    const given = Buffer.from(authorization);
+    if (given.length !== expected.length || !timingSafeEqual(given, expected)) {
+      return reply(401, { error: 'Open the whole address that "tenon inspect" printed.' });
+    }
+    if (request.url === '/events') {
+      response.writeHead(200, { ...HEADERS, 'content-type': 'application/x-ndjson' });
+      const stop = inspector.watch((event) =>
+        response.writableLength > MAX_UNSENT_BYTES
+          ? response.destroy()
+          : response.write(`${JSON.stringify(event)}\n`),
+      );
+      return response.on('close', stop);
+    }
+    if (!(Number(length) <= MAX_BODY_BYTES))
+      return reply(413, { error: 'A request states its length, of at most 16 MiB.' });
+    const { data: action } = Action.safeParse(await json(request).catch(() => undefined));
+    if (!action || request.url !== '/api')
+      return reply(400, { error: 'This is no request that the inspector knows.' });
+    const left = new AbortController();
+    response.on('close', () => left.abort());
+    return inspector.perform(action, left.signal).then(
+      (result) => reply(200, { result }),
+      ({ message }: Error) => reply(200, { error: message }),
+    );
+  }
+
+  listener.on('request', (request, response) =>
+    handle(request, response).catch(() => response.destroy()),
+  );
+  return `http://${hosts[0]}/#${token}`;
+}

@@ -1,0 +1,139 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  type Client,
+  type ClientOptions,
+  ConnectionError,
+  connect,
+} from '@tenon-mcp/protocol/client';
+import type { Tool } from '@tenon-mcp/protocol/schema';
+import type { ServerTarget } from './config.ts';
+
+/** The pauses before each restart. When they are used up, the server stays down. */
+const RESTART_PAUSES_MS = [200, 1000, 3000];
+/** A server that has run this long has its restarts back. */
+const STEADY_MS = 60_000;
+
+export interface MemberEvents {
+  warn(message: string): void;
+  /** Its state or one of its lists changed. */
+  changed(): void;
+}
+
+/** One server of a host, kept running. */
+export class Member {
+  readonly name: string;
+  readonly target: ServerTarget | Error;
+  tools: Tool[] = [];
+  /** Absent while it is down. */
+  client: Client | undefined;
+  /** Why it is down. */
+  problem: string | undefined;
+  /** Settles when the latest start has succeeded or failed. */
+  started: Promise<void>;
+  readonly #options: ClientOptions;
+  readonly #events: MemberEvents;
+  readonly #closing = new AbortController();
+  #restarts = 0;
+  #listings = 0;
+
+  constructor(
+    name: string,
+    target: ServerTarget | Error,
+    options: ClientOptions,
+    events: MemberEvents,
+  ) {
+    this.name = name;
+    this.target = target;
+    this.#options = options;
+    this.#events = events;
+    this.started = this.#start();
+  }
+
+  /** Waits out a restart. What fails midway is never sent again: it may have taken effect. */
+  async use<Result>(work: (client: Client) => Promise<Result>): Promise<Result> {
+    await this.started;
+    const { client } = this;
+    if (!client) throw new ConnectionError(`${this.name} is not running. ${this.problem}`);
+    return work(client).catch((error: unknown) => {
+      if (!(error instanceof ConnectionError)) throw error;
+      throw new ConnectionError(
+        `${this.name} failed during the request, which may have taken effect and was not repeated. ${error.message}`,
+      );
+    });
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await this.started;
+    await this.client?.close();
+  }
+
+  async #start(): Promise<void> {
+    const { target } = this;
+    if (target instanceof Error) return this.#goDown(`It is not started. ${target.message}`);
+    const { signal } = this.#closing;
+    let client: Client | undefined;
+    try {
+      const onWarning = (message: string): void => this.#events.warn(message);
+      client = await connect(target, { ...this.#options, signal, onWarning });
+      await this.#followChanges(client);
+      await this.#listTools(client);
+    } catch (error) {
+      await client?.close();
+      return this.#restart(`It did not start. ${(error as Error).message}`);
+    }
+    this.client = client;
+    this.problem = undefined;
+    this.#events.changed();
+    const since = Date.now();
+    void client.closed.then(({ message }) => {
+      if (Date.now() - since > STEADY_MS) this.#restarts = 0;
+      this.#restart(message);
+    });
+  }
+
+  async #followChanges(client: Client): Promise<void> {
+    const { tools, prompts, resources } = client.server.capabilities;
+    const filter = {
+      toolsListChanged: tools?.listChanged,
+      promptsListChanged: prompts?.listChanged,
+      resourcesListChanged: resources?.listChanged,
+    };
+    if (!Object.values(filter).some(Boolean)) return;
+    const warn = ({ message }: Error): void => {
+      if (this.client === client && !this.#closing.signal.aborted)
+        this.#events.warn(`Its changes are not followed. ${message}`);
+    };
+    const refresh = (): void => void this.#listTools(client).then(this.#events.changed, warn);
+    await client.subscribe(filter, refresh).catch(warn);
+  }
+
+  async #listTools(client: Client): Promise<void> {
+    const listing = ++this.#listings;
+    const tools = await client.listTools({ signal: this.#closing.signal });
+    // An older listing may come back after a newer one.
+    if (listing === this.#listings || !this.client)
+      this.tools = [...new Map(tools.map((tool) => [tool.name, tool])).values()];
+  }
+
+  #restart(problem: string): void {
+    const { signal } = this.#closing;
+    if (signal.aborted) return;
+    const pause = RESTART_PAUSES_MS[this.#restarts++];
+    this.#goDown(`${problem}${pause === undefined ? '\nIt will not be started again.' : ''}`);
+    if (pause === undefined) this.tools = [];
+    else
+      this.started = sleep(pause, undefined, { signal }).then(
+        () => this.#start(),
+        () => {},
+      );
+  }
+
+  #goDown(problem: string): void {
+    const isNews = problem !== this.problem;
+    this.client = undefined;
+    this.problem = problem;
+    if (isNews) this.#events.warn(problem);
+    this.#events.changed();
+  }
+}

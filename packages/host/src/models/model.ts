@@ -1,0 +1,48 @@
+import type { ContentBlock } from '@tenon-mcp/protocol/schema';
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  /** As the model wrote it, which may not be JSON. */
+  input: string;
+}
+
+export interface ToolOutcome {
+  id: string;
+  content: ContentBlock[];
+  isError: boolean;
+}
+
+export interface ModelTurn {
+  role: 'assistant';
+  text: string;
+  calls: ToolCall[];
+  /** Whether it ran out of tokens. */
+  isCut?: boolean;
+  /** The turn in the API's own form, which may hold thinking that has to be sent back. */
+  native?: unknown;
+}
+
+export type Turn =
+  | { role: 'user'; content: ContentBlock[] }
+  | ModelTurn
+  | { role: 'tools'; outcomes: ToolOutcome[] };
+
+export interface ModelRequest {
+  turns: Turn[];
+  system?: string;
+  tools?: { name: string; description?: string; inputSchema: Record<string, unknown> }[];
+  maxTokens?: number;
+  signal: AbortSignal;
+  onText?(text: string): void;
+}
+
+export interface Model {
+  readonly name: string;
+  reply(request: ModelRequest): Promise<ModelTurn>;
+}
+
+/** The kinds that both APIs take. */
+export function isPicture(block: ContentBlock): block is ContentBlock & { type: 'image' } {
+  return block.type === 'image' && /^image\/(png|jpeg|gif|webp)$/.test(block.mimeType);
+}

@@ -1,0 +1,73 @@
+import type { ContentBlock } from '@tenon-mcp/protocol/schema';
+import OpenAI from 'openai';
+import { textOf } from '../text.ts';
+import { isPicture, type Model, type ModelTurn, type Turn } from './model.ts';
+
+type Message = OpenAI.ChatCompletionMessageParam;
+
+function toUserContent(content: ContentBlock[]): string | OpenAI.ChatCompletionContentPart[] {
+  // Some local servers take only a string.
+  if (!content.some(isPicture)) return content.map(textOf).join('\n');
+  return content.map((block) =>
+    isPicture(block)
+      ? { type: 'image_url', image_url: { url: `data:${block.mimeType};base64,${block.data}` } }
+      : { type: 'text', text: textOf(block) },
+  );
+}
+
+function toMessages(turn: Turn): Message[] {
+  if (turn.role === 'user') return [{ role: 'user', content: toUserContent(turn.content) }];
+  if (turn.role === 'tools') {
+    return turn.outcomes.map(({ id, content, isError }) => ({
+      role: 'tool',
+      tool_call_id: id,
+      content: `${isError ? 'Error: ' : ''}${content.map(textOf).join('\n')}`,
+    }));
+  }
+  const calls = turn.calls.map(({ id, name, input }) => ({
+    id,
+    type: 'function' as const,
+    function: { name, arguments: input },
+  }));
+  return [
+    { role: 'assistant', content: turn.text, ...(calls.length > 0 && { tool_calls: calls }) },
+  ];
+}
+
+/** Any endpoint with OpenAI's chat completions. The key is `OPENAI_API_KEY`, which a local one does not need. */
+export function openaiModel(name: string, baseURL = process.env.OPENAI_BASE_URL): Model {
+  const api = new OpenAI({ baseURL, apiKey: process.env.OPENAI_API_KEY || (baseURL && 'none') });
+  return {
+    name,
+    async reply({ turns, system, tools = [], maxTokens, signal, onText }): Promise<ModelTurn> {
+      const messages: Message[] = [
+        ...(system ? [{ role: 'system' as const, content: system }] : []),
+        ...turns.flatMap(toMessages),
+      ];
+      const offered = tools.map(({ name, description, inputSchema }) => ({
+        type: 'function' as const,
+        function: { name, description, parameters: inputSchema },
+      }));
+      const request = {
+        model: name,
+        messages,
+        max_completion_tokens: maxTokens,
+        ...(offered.length > 0 && { tools: offered }),
+      };
+      const stream = api.chat.completions
+        .stream(request, { signal })
+        .on('content', (text) => onText?.(text));
+      const [choice] = (await stream.finalChatCompletion()).choices;
+      return {
+        role: 'assistant',
+        text: choice?.message.content ?? '',
+        calls: (choice?.message.tool_calls ?? []).flatMap((call) =>
+          call.type === 'function'
+            ? { id: call.id, name: call.function.name, input: call.function.arguments }
+            : [],
+        ),
+        isCut: choice?.finish_reason === 'length',
+      };
+    },
+  };
+}

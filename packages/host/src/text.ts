@@ -1,0 +1,35 @@
+import { stripVTControlCharacters } from 'node:util';
+import type { ContentBlock } from '@tenon-mcp/protocol/schema';
+
+/** Text that cannot steer a terminal, or reorder what is on it. */
+export function plain(text: string): string {
+  return stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]|[\u202A-\u202E\u2066-\u2069]/gu, '');
+}
+
+/** JSON in which nothing is invisible. It parses to the same value. */
+export function visibleJson(value: unknown, indent?: number): string {
+  return JSON.stringify(value, null, indent).replace(
+    /[\x7f-\x9f\p{Cf}\p{Variation_Selector}]/gu,
+    (hidden) =>
+      hidden
+        .split('')
+        .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
+        .join(''),
+  );
+}
+
+/** A block's text, or what it is. */
+export function textOf(block: ContentBlock): string {
+  switch (block.type) {
+    case 'text':
+      return block.text;
+    case 'resource_link':
+      return `[resource ${block.uri}]`;
+    case 'resource':
+      return 'text' in block.resource
+        ? block.resource.text
+        : `[${block.resource.mimeType ?? 'binary'} resource ${block.resource.uri}]`;
+    default:
+      return `[${block.mimeType}, ${Buffer.byteLength(block.data, 'base64')} bytes]`;
+  }
+}
