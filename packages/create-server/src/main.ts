@@ -24,6 +24,7 @@ const FLAGS = {
 function keptByNpm(operands: string[]): string | undefined {
   const kept = process.env.npm_config_from;
   if (kept !== 'true') return kept;
+  if (operands.length < 2) throw new UsageError(`--from needs one of ${names}.`);
   return operands.splice(
     operands.findLastIndex((operand) => templates.has(operand)),
     1,

@@ -12,6 +12,11 @@ export function checkDestination(folder: string): void {
       `"${basename(folder)}" will name the package and its command. Use up to 32 lower-case letters, digits, hyphens and underscores.`,
     );
   }
+  if (['git', 'node', 'npm', 'npx', 'sh'].includes(basename(folder))) {
+    throw new UsageError(
+      `A command named "${basename(folder)}" would hide the real one, which the server needs.`,
+    );
+  }
   if (!existsSync(folder)) return;
   if (!statSync(folder).isDirectory() || readdirSync(folder).some((name) => name !== '.git')) {
     throw new UsageError(`${folder} exists, and is not an empty folder.`);

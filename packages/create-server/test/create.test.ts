@@ -37,6 +37,7 @@ it('overwrites nothing, and names each mistake', () => {
     [['taken'], 'not an empty folder'],
     [["It's mine"], 'lower-case'],
     [['fresh', '--from', 'constructor'], 'no template'],
+    [['git'], 'would hide'],
     [[], 'Name one folder'],
   ]) {
     expect(create(...args)).toMatchObject({ status: 2, stderr: expect.stringContaining(words) });

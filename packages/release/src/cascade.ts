@@ -4,14 +4,13 @@ import { join } from 'node:path';
 import getReleasePlan from '@changesets/get-release-plan';
 import { CHECKOUT, type Manifest, PUBLIC, SCOPE } from './workspace.ts';
 
-/** Every public package is bundled or holds templates. Of its tools for building and testing, none goes in. */
-function inlinedBy({ dependencies = {}, devDependencies = {} }: Manifest): string[] {
-  const isTool = (name: string): boolean =>
-    [`@${SCOPE}/bundle`, `@${SCOPE}/conformance`].includes(name);
-  return [
-    ...Object.keys(dependencies),
-    ...Object.keys(devDependencies).filter((name) => !isTool(name)),
-  ];
+/** Every public package is bundled. Its tools do not go in, except that templates name their versions. */
+function inlinedBy({ name, dependencies = {}, devDependencies = {} }: Manifest): string[] {
+  const tools =
+    name === `@${SCOPE}/create-server` ? [] : [`@${SCOPE}/bundle`, `@${SCOPE}/conformance`];
+  return Object.keys({ ...dependencies, ...devDependencies }).filter(
+    (one) => one in dependencies || !tools.includes(one),
+  );
 }
 
 const { releases } = await getReleasePlan(CHECKOUT);

@@ -50,6 +50,7 @@ it('a stale table of tools is noticed, and mended', () => {
 
 it.for([
   ['server-git', ['create-server', 'server-git']],
+  ['conformance', ['conformance', 'create-server', 'host']],
   [
     'protocol',
     PUBLIC.map(({ manifest }) => manifest.name.split('/')[1]).filter((name) => name !== 'bundle'),
