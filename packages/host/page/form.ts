@@ -139,6 +139,7 @@ export function formFor(
 }
 
 export const submitButton = (text: string): HTMLButtonElement =>
-  h('button', { type: 'submit' }, text);
+  // The second click of a double click would run a quick tool again.
+  h('button', { type: 'submit', onclick: ({ detail }): boolean => detail < 2 }, text);
 export const button = (text: string, onclick: () => unknown): HTMLButtonElement =>
   h('button', { type: 'button', onclick }, text);

@@ -31,7 +31,7 @@ function readText(path: string): string {
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path));
   } catch (error) {
-    throw new ConfigError(`${path}: ${(error as Error).message}`);
+    throw new ConfigError(`${path} cannot be read as UTF-8 text: ${(error as Error).message}`);
   }
 }
 
@@ -60,6 +60,7 @@ export function readConfig(path: string): Servers {
       servers.set(name, error as Error);
     }
   }
+  if (servers.size === 0) throw new ConfigError(`Every server in ${path} is disabled.`);
   return servers;
 }
 
@@ -68,7 +69,9 @@ function targetOf(written: unknown, workspace: string): ServerTarget | undefined
   if (!entry) throw new ConfigError(describeIssues(error));
   if (entry.disabled) return undefined;
   const fill = (text: string): string =>
-    text.replace(/\$\{([^}]*)\}/g, (_, name: string) => variable(name, workspace));
+    text.replace(/(\$?)\$\{([^}]*)\}/g, (all, isEscaped: string, name: string) =>
+      isEscaped ? all.slice(1) : variable(name, workspace),
+    );
   const fillAll = (values: Record<string, unknown>): Record<string, string> =>
     Object.fromEntries(
       Object.entries(values).flatMap(([name, value]) =>

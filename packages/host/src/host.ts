@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { ClientOptions, RequestOptions } from '@tenon-mcp/protocol/client';
 import type { CallToolResult, Tool } from '@tenon-mcp/protocol/schema';
 import type { Servers } from './config.ts';
@@ -6,10 +7,14 @@ import { qualifiedName } from './names.ts';
 import { plain } from './text.ts';
 
 const BYTES_PER_TOKEN = 4;
+const START_TIMEOUT_MS = 30_000;
+const SLOW_START_MS = 10_000;
 
 export interface HostOptions {
   /** How to answer each server's questions, and the like. */
   clientOptions?(server: string): ClientOptions;
+  /** How long `open` waits for a server. One that comes up later joins then. The default is 30 s. */
+  startTimeoutMs?: number;
   /** The default prints to standard error. */
   onWarning?(server: string, message: string): void;
   /** A server came up or went down, or one of its lists changed. */
@@ -27,10 +32,21 @@ export interface HostTool {
 export class Host implements AsyncDisposable {
   readonly members: Member[];
 
-  /** Resolves when each server has started or failed once. */
-  static async open(servers: Servers, options?: HostOptions): Promise<Host> {
+  /** Resolves when each server has started, failed once, or run out of time. */
+  static async open(servers: Servers, options: HostOptions = {}): Promise<Host> {
+    const { startTimeoutMs = START_TIMEOUT_MS, onWarning = warnOnStderr } = options;
     const host = new Host(servers, options);
-    await Promise.all(host.members.map(({ started }) => started));
+    const all = Promise.all(host.members.map(({ started }) => started));
+    const waitAndWarn = async (ms: number, message: string): Promise<void> => {
+      await Promise.race([all, sleep(ms, undefined, { ref: false })]);
+      for (const { name, client, problem } of host.members)
+        if (!client && !problem) onWarning(name, message);
+    };
+    await waitAndWarn(Math.min(SLOW_START_MS, startTimeoutMs), 'It is still starting.');
+    await waitAndWarn(
+      Math.max(0, startTimeoutMs - SLOW_START_MS),
+      `It has not answered in ${startTimeoutMs / 1000} s.`,
+    );
     return host;
   }
 

@@ -4,6 +4,7 @@ import {
   type ClientOptions,
   ConnectionError,
   connect,
+  ProtocolError,
 } from '@tenon-mcp/protocol/client';
 import type { Tool } from '@tenon-mcp/protocol/schema';
 import type { ServerTarget } from './config.ts';
@@ -12,6 +13,7 @@ import type { ServerTarget } from './config.ts';
 const RESTART_PAUSES_MS = [200, 1000, 3000];
 /** A server that has run this long has its restarts back. */
 const STEADY_MS = 60_000;
+const LONGEST_PLAIN_PATH = '/api/v1/mcp'.length;
 
 export interface MemberEvents {
   warn(message: string): void;
@@ -57,7 +59,7 @@ export class Member {
     return work(client).catch((error: unknown) => {
       if (!(error instanceof ConnectionError)) throw error;
       throw new ConnectionError(
-        `${this.name} failed during the request, which may have taken effect and was not repeated. ${error.message}`,
+        `${this.name} failed during the request, which may have taken effect and was not repeated. ${this.#withoutPath(error.message)}`,
       );
     });
   }
@@ -77,7 +79,10 @@ export class Member {
       const onWarning = (message: string): void => this.#events.warn(message);
       client = await connect(target, { ...this.#options, signal, onWarning });
       await this.#followChanges(client);
-      await this.#listTools(client);
+      await this.#listTools(client).catch((error: unknown) => {
+        if (!(error instanceof ProtocolError)) throw error;
+        this.#events.warn(`Its tools could not be listed. ${error.message}`);
+      });
     } catch (error) {
       await client?.close();
       return this.#restart(`It did not start. ${(error as Error).message}`);
@@ -129,7 +134,19 @@ export class Member {
       );
   }
 
-  #goDown(problem: string): void {
+  /** Some services put the key in the path of the URL. */
+  #withoutPath(message: string): string {
+    const url =
+      'url' in this.target && URL.canParse(String(this.target.url))
+        ? new URL(this.target.url)
+        : undefined;
+    return url && url.pathname.length > LONGEST_PLAIN_PATH
+      ? message.replaceAll(url.pathname, '/…')
+      : message;
+  }
+
+  #goDown(cause: string): void {
+    const problem = this.#withoutPath(cause);
     const isNews = problem !== this.problem;
     this.client = undefined;
     this.problem = problem;

@@ -104,6 +104,25 @@ it('an approval holds for one definition from one source', () => {
   );
 });
 
+it('an approval does not follow a command into another folder or environment', () => {
+  const path = join(folder, 'places.json');
+  const at = (more) => ({
+    member: { name: 's', target: { command: 'node', ...more } },
+    definition: { name: 't' },
+  });
+  new Approvals(path).remember(at({ env: { DB: 'staging' } }));
+  const standings = [
+    { env: { DB: 'staging' } },
+    { env: { DB: 'live' } },
+    { env: { DB: 'staging' }, cwd: folder },
+  ];
+  expect(standings.map((more) => new Approvals(path).standingOf(at(more)))).toEqual([
+    'allowed',
+    'new',
+    'new',
+  ]);
+});
+
 it('a file of another version is refused, and left as it is', () => {
   const path = saved('later.json', '{ "version": 2 }');
   expect(() => new Approvals(path)).toThrow('version 1');

@@ -9,7 +9,14 @@ const packed = packForNpx(join('servers', 'filesystem'));
 const scratch = scratchFolder();
 
 test('the package is one bundle with its papers, and starts with nothing else installed', () => {
-  expect(packed.files.sort()).toEqual(['LICENSE', 'README.md', 'dist/main.cjs', 'package.json']);
+  expect(packed.files.sort()).toEqual([
+    'CHANGELOG.md',
+    'LICENSE',
+    'README.md',
+    'dist/NOTICES.md',
+    'dist/main.cjs',
+    'package.json',
+  ]);
   const { command, args, cwd } = packed.launch('--version');
   expect(run(command, args, cwd)).toMatch(/^\d+\.\d+\.\d+\s*$/);
 });

@@ -42,6 +42,28 @@ it.for([
   });
 });
 
+it('goes on without a server that never answers', async () => {
+  const { status, stdout, stderr } = await tenon([
+    'tools',
+    '--start-timeout',
+    '5',
+    '--config',
+    configOf('demo', 'mute'),
+  ]);
+  expect([status, stdout, stderr]).toEqual([
+    0,
+    expect.stringContaining('demo/add'),
+    expect.stringContaining('mute: It has not answered'),
+  ]);
+});
+
+it('gives a typed command no key to the model', async () => {
+  const fickle = join(import.meta.dirname, 'support', 'fickle-server.js');
+  const { stdout } = await tenon(['call', 'environment', '--', process.execPath, fickle, log]);
+  expect(stdout).toMatch(/PATH/i);
+  expect(stdout).not.toContain('API_KEY');
+});
+
 it('runs nothing that it is not given', async () => {
   expect(await tenon(['tools'])).toMatchObject({
     status: 2,
@@ -125,6 +147,16 @@ describe.each(['anthropic', 'openai'])('chat through the %s library', (provider)
     expect((await tenon(args)).stdout).toMatch(/did not allow.*did not allow.*no tool nothing/);
     expect((await tenon(args, 'a\n')).stdout).toMatch(/^3\|7\|/);
     expect((await tenon(args)).stdout).toMatch(/^3\|7\|/);
+  });
+
+  it('takes no piped message for an approval', async () => {
+    const { args } = await chatWith(
+      (results) => results.at(-1) ?? [['demo__add', { a: 1, b: 2 }]],
+      configOf('demo'),
+    );
+    expect((await tenon(args.toSpliced(1, 1), 'Go.\na\n')).stdout).toMatch(
+      /^(.*did not allow this call\.\n){2}$/,
+    );
   });
 
   it('asks again about an allowed tool that changes', async () => {

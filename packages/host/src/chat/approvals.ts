@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod';
-import { ConfigError } from '../config.ts';
+import { ConfigError, type ServerTarget } from '../config.ts';
 import type { HostTool } from '../host.ts';
 
 const Stored = z.looseObject({
@@ -33,18 +33,22 @@ function digestOf(value: unknown): string {
 
 /** `source` keeps another server from inheriting a yes by taking the same name. */
 function entryFor({ member: { name, target }, definition }: HostTool): Entry {
-  const source =
-    'url' in target
-      ? String(target.url)
-      : 'command' in target
-        ? [target.command, target.args, target.cwd]
-        : null;
+  const source = target instanceof Error ? null : sourceOf(target);
   return {
     server: name,
     tool: definition.name,
     source: digestOf(source),
     digest: digestOf(definition),
   };
+}
+
+function sourceOf(target: ServerTarget): unknown {
+  if ('url' in target) return [String(target.url), target.headers];
+  // What it merely inherits differs from one shell to the next.
+  const env = Object.entries(target.env ?? {}).filter(
+    ([name, value]) => value !== undefined && value !== process.env[name],
+  );
+  return [target.command, target.args, resolve(target.cwd ?? '.'), Object.fromEntries(env)];
 }
 
 function isSameTool(a: Entry, b: Entry): boolean {

@@ -53,6 +53,12 @@ export function chat(commandLine: CommandLine): Promise<number> {
   const approvals = new Approvals(flags.approvals ?? defaultApprovalsPath(), allowed);
 
   return withSession(commandLine, servers, async ({ host, terminal, model }) => {
+    const labels = host.tools.flatMap(({ member, definition }) => [
+      `${member.name}/*`,
+      `${member.name}/${definition.name}`,
+    ]);
+    for (const pattern of allowed ?? [])
+      if (!labels.includes(pattern)) say(`--allow ${pattern} matches no tool.`);
     let calls: object[] = [];
     let isMidLine = false;
     const endLine = (): void => {
@@ -105,7 +111,7 @@ export function chat(commandLine: CommandLine): Promise<number> {
     if (operands.length > 0) return send(operands.join(' '));
     say(`${host.tools.length} tools. Ctrl-C cancels a reply, and Ctrl-D leaves.`);
     let status = 0;
-    for (let line = await terminal.ask('> '); line !== undefined; line = await terminal.ask('> ')) {
+    for await (const line of terminal.messages()) {
       if (line.trim()) status = await send(line);
     }
     return status;

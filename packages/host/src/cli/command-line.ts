@@ -48,6 +48,11 @@ const FLAGS = {
     value: 'url',
     description: "The model's API, such as http://localhost:11434/v1",
   },
+  'key-from': {
+    type: 'string',
+    value: 'variable',
+    description: 'The environment variable with the key for --base-url',
+  },
   allow: {
     type: 'string',
     multiple: true,
@@ -63,6 +68,11 @@ const FLAGS = {
     type: 'string',
     value: 'n',
     description: 'The most replies of the model to one message (20)',
+  },
+  'start-timeout': {
+    type: 'string',
+    value: 'seconds',
+    description: 'Go on without a server that takes longer to start (30)',
   },
   port: {
     type: 'string',
@@ -117,8 +127,16 @@ export function serversOf({
   }
   if (header.length > 0 && url === undefined) throw new UsageError('--header needs --url.');
   if (config !== undefined) return readConfig(config);
-  // As in a shell, a command that the user types gets their whole environment.
-  if (command !== undefined) return new Map([['server', { command, args, env: process.env }]]);
+  // As in a shell, a command that the user types gets their environment; but not the keys to the model.
+  const env = {
+    ...process.env,
+    ANTHROPIC_API_KEY: undefined,
+    ANTHROPIC_AUTH_TOKEN: undefined,
+    OPENAI_API_KEY: undefined,
+  };
+  if (command !== undefined) return new Map([['server', { command, args, env }]]);
+  if (!/^https?:/i.test(url ?? '') || !URL.canParse(url ?? ''))
+    throw new UsageError('--url takes an http: or https: URL.');
   const headers = header.map((line) => /^([\w-]+):\s*(.*)$/.exec(line)?.slice(1));
   if (headers.includes(undefined)) throw new UsageError('--header takes "Name: value".');
   return new Map([

@@ -45,7 +45,7 @@ export function elicitIn(
 }
 
 function promptFor(name: string, field: FormField, isNeeded: boolean): string {
-  const choices = choicesOf(field)?.map(({ title }, index) => `    ${index + 1}. ${title}\n`) ?? [];
+  const choices = choicesOf(field)?.map(({ title }, index) => `    #${index + 1} ${title}\n`) ?? [];
   const hints = [
     field.description,
     field.type === 'boolean' && 'y or n',
@@ -58,8 +58,10 @@ function promptFor(name: string, field: FormField, isNeeded: boolean): string {
 function interpret(line: string, field: FormField): unknown {
   const choices = choicesOf(field);
   const choose = (typed: string): string =>
-    (choices?.[Number(typed) - 1] ?? choices?.find(({ title }) => title === typed.trim()))?.value ??
-    typed.trim();
+    (
+      choices?.find(({ title, value }) => [title, value].includes(typed.trim())) ??
+      choices?.[Number(typed.trim().replace('#', '')) - 1]
+    )?.value ?? typed.trim();
   if (field.type === 'array') return line.split(',').map(choose);
   if (field.type === 'string') return choices ? choose(line) : line;
   if (field.type !== 'boolean') return line.trim() ? Number(line) : undefined;

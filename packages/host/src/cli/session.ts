@@ -1,4 +1,4 @@
-import { UsageError } from '@tenon-mcp/protocol/cli';
+import { UsageError, wholeNumber } from '@tenon-mcp/protocol/cli';
 import { type ClientOptions, ProtocolError } from '@tenon-mcp/protocol/client';
 import type { SamplingParams, SamplingResult } from '@tenon-mcp/protocol/schema';
 import { blocksOf, sampleWith } from '../chat/sampling.ts';
@@ -27,15 +27,15 @@ async function modelOf({ flags }: CommandLine): Promise<Model | undefined> {
     provider = model?.startsWith('claude') ? 'anthropic' : 'openai',
   } = flags;
   if (model === undefined) return undefined;
-  if (provider === 'anthropic') {
-    if (!process.env.ANTHROPIC_API_KEY && !process.env.ANTHROPIC_AUTH_TOKEN)
-      throw new UsageError('Set ANTHROPIC_API_KEY.');
-    return (await import('../models/anthropic.ts')).anthropicModel(model, baseUrl);
-  }
-  if (provider !== 'openai') throw new UsageError('--provider is anthropic or openai.');
-  if (!(baseUrl ?? process.env.OPENAI_BASE_URL ?? process.env.OPENAI_API_KEY))
-    throw new UsageError('Set OPENAI_API_KEY, or give --base-url.');
-  return (await import('../models/openai.ts')).openaiModel(model, baseUrl);
+  if (provider !== 'anthropic' && provider !== 'openai')
+    throw new UsageError('--provider is anthropic or openai.');
+  // A provider's own key goes to no other address, unless the user says so.
+  const variable = flags['key-from'] ?? (baseUrl ? undefined : `${provider.toUpperCase()}_API_KEY`);
+  const apiKey = variable ? process.env[variable] : 'none';
+  if (!apiKey) throw new UsageError(`Set ${variable}, or give --base-url.`);
+  return provider === 'anthropic'
+    ? (await import('../models/anthropic.ts')).anthropicModel(model, { baseUrl, apiKey })
+    : (await import('../models/openai.ts')).openaiModel(model, { baseUrl, apiKey });
 }
 
 /** Runs `work` with the servers up, and their questions put to the terminal. */
@@ -58,9 +58,12 @@ export async function withSession(
         sample({ terminal, model }, server, params, signal),
     }),
   });
-  const host = await Host.open(servers, { clientOptions });
+  const startTimeoutMs =
+    1000 * wholeNumber('start-timeout', commandLine.flags['start-timeout'] ?? '30', 1, 3600);
+  const host = await Host.open(servers, { clientOptions, startTimeoutMs });
   try {
-    return host.members.some(({ client }) => client) ? await work({ host, terminal, model }) : 1;
+    if (host.members.some(({ client }) => client)) return await work({ host, terminal, model });
+    return host.members.every(({ target }) => target instanceof Error) ? 2 : 1;
   } finally {
     terminal.close();
     await host.close();

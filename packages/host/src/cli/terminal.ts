@@ -1,5 +1,8 @@
 import { createInterface, type Interface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { plain } from '../text.ts';
+
+const TYPE_AHEAD_MS = 50;
 
 export function print(text: string): void {
   console.log(plain(text));
@@ -23,8 +26,7 @@ export class Terminal {
   async ask(prompt: string, signal?: AbortSignal): Promise<string | undefined> {
     const input = this.#open();
     if (signal?.aborted) return undefined;
-    // What was typed before a question was shown is no answer to it.
-    if (process.stdin.isTTY) this.#lines.length = 0;
+    if (process.stdin.isTTY) await this.#discardTypeAhead(input);
     if (this.#hasEnded) process.stderr.write(plain(prompt));
     else {
       input.setPrompt(plain(prompt));
@@ -39,12 +41,30 @@ export class Terminal {
     }
     signal?.removeEventListener('abort', wake);
     const line = signal?.aborted ? undefined : this.#lines.shift();
-    if (line === undefined || !process.stdin.isTTY) process.stderr.write('\n');
+    if (prompt && (line === undefined || !process.stdin.isTTY)) process.stderr.write('\n');
     return line;
   }
 
   async confirm(prompt: string, signal?: AbortSignal): Promise<boolean> {
     return /^y(es)?$/i.test((await this.ask(`${prompt} [y/N] `, signal))?.trim() ?? '');
+  }
+
+  /** Takes all of a pipe's lines as messages, so that none of them can pass for an answer. */
+  async *messages(): AsyncGenerator<string> {
+    const piped: string[] = [];
+    for (
+      let line = await this.#nextMessage();
+      line !== undefined;
+      line = await this.#nextMessage()
+    ) {
+      if (process.stdin.isTTY) yield line;
+      else piped.push(line);
+    }
+    yield* piped;
+  }
+
+  #nextMessage(): Promise<string | undefined> {
+    return this.ask(process.stdin.isTTY ? '> ' : '');
   }
 
   /** Calls that run side by side take turns to talk to the user. */
@@ -56,6 +76,15 @@ export class Terminal {
 
   close(): void {
     this.#input?.close();
+  }
+
+  /** What was typed before a question was shown is no answer to it. */
+  async #discardTypeAhead(input: Interface): Promise<void> {
+    // The terminal hands over what it has been holding.
+    await sleep(TYPE_AHEAD_MS);
+    this.#lines.length = 0;
+    if (this.#hasEnded || !input.terminal) return;
+    for (const name of ['e', 'u']) input.write(null, { ctrl: true, name });
   }
 
   #open(): Interface {

@@ -1,7 +1,7 @@
 import Anthropic from '@anthropic-ai/sdk';
 import type { ContentBlock } from '@tenon-mcp/protocol/schema';
 import { textOf } from '../text.ts';
-import { isPicture, type Model, type ModelTurn, type Turn } from './model.ts';
+import { isPicture, type Model, type ModelApi, type ModelTurn, type Turn } from './model.ts';
 
 const DEFAULT_MAX_TOKENS = 8192;
 
@@ -33,9 +33,11 @@ function toMessage(turn: Turn): Anthropic.MessageParam {
   return { role: 'user', content };
 }
 
-/** The key is `ANTHROPIC_API_KEY`. */
-export function anthropicModel(name: string, baseURL?: string): Model {
-  const api = new Anthropic({ baseURL });
+export function anthropicModel(
+  name: string,
+  { baseUrl, apiKey = baseUrl && 'none' }: ModelApi = {},
+): Model {
+  const api = new Anthropic({ baseURL: baseUrl, apiKey, ...(apiKey && { authToken: null }) });
   return {
     name,
     async reply({

@@ -37,6 +37,12 @@ export interface ModelRequest {
   onText?(text: string): void;
 }
 
+export interface ModelApi {
+  baseUrl?: string;
+  /** Without it, the provider's own address gets its usual variable, and any other gets no key. */
+  apiKey?: string;
+}
+
 export interface Model {
   readonly name: string;
   reply(request: ModelRequest): Promise<ModelTurn>;

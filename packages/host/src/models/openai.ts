@@ -1,7 +1,7 @@
 import type { ContentBlock } from '@tenon-mcp/protocol/schema';
 import OpenAI from 'openai';
 import { textOf } from '../text.ts';
-import { isPicture, type Model, type ModelTurn, type Turn } from './model.ts';
+import { isPicture, type Model, type ModelApi, type ModelTurn, type Turn } from './model.ts';
 
 type Message = OpenAI.ChatCompletionMessageParam;
 
@@ -34,9 +34,12 @@ function toMessages(turn: Turn): Message[] {
   ];
 }
 
-/** Any endpoint with OpenAI's chat completions. The key is `OPENAI_API_KEY`, which a local one does not need. */
-export function openaiModel(name: string, baseURL = process.env.OPENAI_BASE_URL): Model {
-  const api = new OpenAI({ baseURL, apiKey: process.env.OPENAI_API_KEY || (baseURL && 'none') });
+/** OpenAI, or any endpoint with its chat completions. */
+export function openaiModel(
+  name: string,
+  { baseUrl, apiKey = baseUrl && 'none' }: ModelApi = {},
+): Model {
+  const api = new OpenAI({ baseURL: baseUrl, apiKey });
   return {
     name,
     async reply({ turns, system, tools = [], maxTokens, signal, onText }): Promise<ModelTurn> {

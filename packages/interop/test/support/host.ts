@@ -24,12 +24,13 @@ export function allServers() {
     fickle: node(join(import.meta.dirname, 'fickle-server.js'), log),
     broken: node('-e', 'console.error("No licence key."); process.exit(1)'),
   };
+  const mute = node('-e', 'process.stdin.resume()');
   const configOf = (...names) => {
     const path = join(folder, `${names.join('-')}.json`);
     writeFileSync(
       path,
       JSON.stringify({
-        mcpServers: Object.fromEntries(names.map((name) => [name, mcpServers[name]])),
+        mcpServers: Object.fromEntries(names.map((name) => [name, { ...mcpServers, mute }[name]])),
       }),
     );
     return path;

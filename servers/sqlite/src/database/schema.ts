@@ -71,7 +71,7 @@ const INDEXES = `
   SELECT json_group_array(json_patch('{}', json_object(
     'name', list.name,
     'unique', json(iif(list."unique", 'true', 'false')),
-    'columns', (SELECT json_group_array(name) FROM pragma_index_info(list.name)),
+    'columns', json((SELECT json_group_array(name) FROM pragma_index_info(list.name))),
     -- Only its SQL shows an index's expressions or its WHERE.
     'sql', iif(list.partial OR EXISTS (SELECT 1 FROM pragma_index_info(list.name) WHERE cid = -2),
       (SELECT sql FROM sqlite_schema WHERE type = 'index' AND name = list.name), NULL))))
