@@ -83,7 +83,7 @@ export class Terminal {
     // The terminal hands over what it has been holding.
     await sleep(TYPE_AHEAD_MS);
     this.#lines.length = 0;
-    if (this.#hasEnded || !input.terminal) return;
+    if (this.#hasEnded || !input.line) return;
     for (const name of ['e', 'u']) input.write(null, { ctrl: true, name });
   }
 

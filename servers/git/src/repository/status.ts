@@ -28,8 +28,6 @@ export interface Entry {
   path: string;
   /** Git's two letters, for the index and the work tree. A dot is no change. */
   state: string;
-  /** The staged content. */
-  blob: string;
   renamedFrom?: string;
 }
 
@@ -52,7 +50,7 @@ export function parseStatus(text: string): Omit<Status, 'isCut'> {
       status.entries.push({
         kind,
         state,
-        blob: fields[7] ?? '',
+
         path: fields.slice(FIELDS[kind]).join(' '),
         renamedFrom,
       });
@@ -75,6 +73,32 @@ export async function readStatus(
   ];
   const { text, isCut } = await repository.readFiles(['status', ...flags, '--', ...pathspecs]);
   return { ...parseStatus(text), isCut };
+}
+
+/** The staged content that its file no longer has. This costs far less than a whole status. */
+export async function readOnlyStaged(
+  repository: Repository,
+): Promise<{ path: string; blob: string }[]> {
+  const args = [
+    'diff',
+    '--cached',
+    '--raw',
+    '-z',
+    '--no-abbrev',
+    '--no-renames',
+    '--diff-filter=AMT',
+  ];
+  const { text } = await repository.read(args, { maxBytes: Infinity });
+  const staged = [...text.matchAll(/:\d+ \d+ \w+ (\w+) \w\0([^\0]*)\0/g)].map(
+    ([, blob = '', path = '']) => ({ path, blob }),
+  );
+  if (staged.length === 0) return [];
+  const edited = await repository.change(
+    ['diff-files', '--name-only', '-z', '--ignore-submodules'],
+    { maxBytes: Infinity },
+  );
+  const paths = new Set(edited.text.split('\0'));
+  return staged.filter(({ path }) => paths.has(path));
 }
 
 export function conflictsIn({ entries }: Status): string[] {

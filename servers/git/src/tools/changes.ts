@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { defineTool, paths, repo_path, Text } from '../define.ts';
 import { listed, shown, withNotes } from '../reply.ts';
 import { failure, GitError } from '../repository/git.ts';
-import { describeStatus, readStatus } from '../repository/status.ts';
+import { describeStatus, readOnlyStaged, readStatus } from '../repository/status.ts';
 import { namesIn } from '../repository/untracked.ts';
 
 export const status = defineTool({
@@ -63,10 +63,7 @@ export const reset = defineTool({
   run: ({ repo_path }, { change }): Promise<string> =>
     change(repo_path, async (repository) => {
       repository.checkNothingUnfinished();
-      const { entries } = await readStatus(repository, [], 'no');
-      const onlyStaged = entries.filter(
-        ({ kind, state }) => kind !== 'u' && /^[^.D][^.]$/.test(state),
-      );
+      const onlyStaged = await readOnlyStaged(repository);
       await repository.change(['reset', '--quiet']);
       const kept = listed(onlyStaged.map(({ path, blob }) => `${blob} ${shown(path)}`));
       return `All staged changes reset${kept && `\nThese were staged in another form than they have now. git_show gives that by its hash:\n${kept}`}`;
