@@ -12,7 +12,7 @@ if (!scope) {
 
 // As a package, in the registry's names, and in the file that npm packs.
 const uses = new RegExp(
-  `(?<=@)${SCOPE}(?=/|:registry)|(?<=io\\.github\\.)${SCOPE}(?=/)|(?<=/)${SCOPE}(?=-[a-z-]+-[\\d.]+\\.tgz)`,
+  `(?<=@)${SCOPE}(?=/|:registry)|(?<=io\\.github\\.)${SCOPE}(?=/)|(?<=/)${SCOPE}(?=-\\S+\\.tgz)`,
   'g',
 );
 const names = execFileSync('git', ['grep', '-lzIF', '--untracked', SCOPE], {
