@@ -4,6 +4,7 @@ import { readChallenge } from './lab/authorization.ts';
 import { Lab, type Setting } from './lab/lab.ts';
 import { type Probe, probe, servesHttpSse, shakeHands } from './lab/probe.ts';
 import type { Session, Venue } from './lab/session.ts';
+import { isDenial } from './wire/http.ts';
 import type { Target, UrlTarget } from './wire/link.ts';
 import type { Patience } from './wire/patience.ts';
 import { StdioLink } from './wire/stdio.ts';
@@ -93,10 +94,6 @@ export async function* openLabs(setting: Setting, revisions: Revision[]): AsyncG
   await refuseIfLockedOut(lab);
   lab.closure = `The server agreed to no revision: "initialize" got ${lab.opening?.outcome}.`;
   yield lab;
-}
-
-function isDenial(status: number | undefined): boolean {
-  return status === 401 || status === 403;
 }
 
 /** With no token, an OAuth challenge can still be judged. Any other locked door cannot. */

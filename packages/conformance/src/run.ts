@@ -1,4 +1,4 @@
-import { MetaKey, type Revision } from '@tenon-mcp/protocol/schema';
+import type { Revision } from '@tenon-mcp/protocol/schema';
 import { type Expectation, parseBaseline } from './baseline.ts';
 import type { Check } from './checks/check.ts';
 import { at, clip } from './json.ts';
@@ -133,10 +133,7 @@ async function probeAll(
 }
 
 function identify(labs: Lab[]): Report['server'] {
-  const [info] = labs.flatMap(
-    ({ opening }) =>
-      opening?.result?.serverInfo ?? at(opening?.result, '_meta', MetaKey.serverInfo) ?? [],
-  );
+  const [info] = labs.flatMap(({ serverInfo }) => serverInfo ?? []);
   const [name, version] = ['name', 'version'].map((key) => {
     const value = at(info, key);
     return typeof value === 'string' ? clip(value, 100) : undefined;

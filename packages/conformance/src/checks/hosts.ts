@@ -1,6 +1,5 @@
-import { MetaKey } from '@tenon-mcp/protocol/schema';
 import { at, isObject, type JsonObject, show } from '../json.ts';
-import { type Lab, Untested } from '../lab/lab.ts';
+import { Untested } from '../lab/lab.ts';
 import { runSamples } from '../lab/sample-calls.ts';
 import { declared, MAX_PAGES, servedLists } from '../lab/survey.ts';
 import { byEra, LEGACY, since } from '../revisions.ts';
@@ -16,11 +15,6 @@ const MAX_NAME_LENGTH = 60;
 const MAX_MESSAGE_LENGTH = 10 * 2 ** 20;
 const BYTES_PER_TOKEN = 4;
 const MAX_TOKENS = 10_000;
-
-function serverNameOf({ opening }: Lab): string {
-  const info = opening?.result?.serverInfo ?? at(opening?.result, '_meta', MetaKey.serverInfo);
-  return String(at(info, 'name') ?? '');
-}
 
 function inputHas(tool: JsonObject, test: (schema: JsonObject) => unknown): boolean {
   return [...subschemas(tool.inputSchema)].some(test);
@@ -94,7 +88,7 @@ const rules: Rule[] = [
     hint: 'Hosts join the two names, and model APIs limit the length and the characters.',
     probe: (lab) =>
       eachTool(lab, ({ name }) => {
-        const { length } = serverNameOf(lab) + String(name);
+        const { length } = String(at(lab.serverInfo, 'name') ?? '') + String(name);
         return String(name).includes('.')
           ? 'has a dot'
           : length > MAX_NAME_LENGTH && `makes ${length}`;

@@ -3,9 +3,8 @@ import { SESSION_HEADER, VERSION_HEADER } from '../lab/headers.ts';
 import { type Lab, Untested } from '../lab/lab.ts';
 import { LEGACY, since } from '../revisions.ts';
 import { isSuccess } from '../wire/http.ts';
-import type { Call, HeaderValues } from '../wire/transcript.ts';
 import { type Check, each, expectResult, type Finding, fault } from './check.ts';
-import { expectStatus, WITH_SESSIONS } from './http.ts';
+import { askWith, expectStatus, WITH_SESSIONS } from './http.ts';
 import { UNKNOWN_VERSION } from './lifecycle.ts';
 
 const SESSIONS = 'basic/transports#session-management';
@@ -19,10 +18,6 @@ async function sessionIdOf(lab: Lab): Promise<string> {
   const { sessionId } = await lab.session();
   if (sessionId === undefined) throw new Untested(NO_SESSIONS);
   return sessionId;
-}
-
-function askWith(lab: Lab, headers: HeaderValues): Promise<Call> {
-  return lab.request(lab.plainMethod, {}, { headers, isUnsound: true });
 }
 
 const checks: Check[] = [

@@ -4,19 +4,20 @@ import { type Lab, Untested } from '../lab/lab.ts';
 import { callOptions, callParams, trials } from '../lab/sample-calls.ts';
 import { askUnknownMethod, namingMethods } from '../lab/survey.ts';
 import { MODERN } from '../revisions.ts';
-import type { Call, HeaderValues } from '../wire/transcript.ts';
+import type { Call } from '../wire/transcript.ts';
 import {
   type Check,
   Code,
   each,
   expectCode,
+  expectResult,
   type Fault,
   type Finding,
   fault,
   NO_SUCH,
   replied,
 } from './check.ts';
-import { expectStatus } from './http.ts';
+import { askWith, expectStatus } from './http.ts';
 import { UNKNOWN_VERSION } from './lifecycle.ts';
 import { askInUnknownVersion, askWithoutCapabilities } from './stateless.ts';
 
@@ -37,10 +38,6 @@ async function askByName(
     });
   }
   return calls;
-}
-
-function askWith(lab: Lab, headers: HeaderValues): Promise<Call> {
-  return lab.request(lab.plainMethod, {}, { headers, isUnsound: true });
 }
 
 function expectMismatches(calls: Record<string, Call | undefined>): Fault[] {
@@ -116,9 +113,7 @@ const checks: Check[] = [
     async probe(lab): Promise<Finding> {
       const headers = { 'MCP-METHOD': lab.plainMethod, 'mcp-protocol-version': lab.revision };
       const call = await lab.request(lab.plainMethod, {}, { headers });
-      return call.result
-        ? undefined
-        : fault(`A request with MCP-METHOD got ${call.outcome}.`, call);
+      return expectResult(call, 'A request with MCP-METHOD');
     },
   },
   {

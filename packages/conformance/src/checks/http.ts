@@ -5,7 +5,7 @@ import { type Lab, Untested } from '../lab/lab.ts';
 import { LEGACY, MODERN, since } from '../revisions.ts';
 import { EVENT_STREAM, isSuccess, mediaTypeOf } from '../wire/http.ts';
 import type { UrlTarget } from '../wire/link.ts';
-import type { Call } from '../wire/transcript.ts';
+import type { Call, HeaderValues } from '../wire/transcript.ts';
 import { sendUnknownNotification } from './bad-input.ts';
 import { type Check, each, type Fault, type Finding, fault, Page, replied } from './check.ts';
 import { repeated } from './record.ts';
@@ -26,6 +26,10 @@ export function expectStatus(call: Call, status: number, subject: string): Fault
         `${subject} got ${call.status ? `HTTP ${call.status}` : call.outcome}, not HTTP ${status}.`,
         call,
       );
+}
+
+export function askWith(lab: Lab, headers: HeaderValues): Promise<Call> {
+  return lab.request(lab.plainMethod, {}, { headers, isUnsound: true });
 }
 
 function isOnLoopback(lab: Lab): boolean {
@@ -94,7 +98,7 @@ const checks: Check[] = [
       // The last two pass a test that looks only at how the origin begins.
       for (const host of [FOREIGN_HOST, `localhost.${FOREIGN_HOST}`, `127.0.0.1.${FOREIGN_HOST}`]) {
         const headers = { Origin: `http://${host}` };
-        const call = await lab.request(lab.plainMethod, {}, { headers, isUnsound: true });
+        const call = await askWith(lab, headers);
         if (isSuccess(call.status) && !isOnLoopback(lab)) {
           throw new Untested('It takes any origin, which a public server may mean to.');
         }
@@ -113,11 +117,7 @@ const checks: Check[] = [
     hint: 'Take only loopback names. A page that rebinds its own name sends that name as Host, and often no Origin.',
     async probe(lab): Promise<Finding> {
       if (!isOnLoopback(lab)) throw new Untested('The server is not on loopback.');
-      const call = await lab.request(
-        lab.plainMethod,
-        {},
-        { headers: { Host: FOREIGN_HOST }, isUnsound: true },
-      );
+      const call = await askWith(lab, { Host: FOREIGN_HOST });
       return isSuccess(replied(call).status)
         ? fault(`It served a request for ${FOREIGN_HOST}.`, call)
         : undefined;

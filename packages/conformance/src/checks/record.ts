@@ -67,10 +67,13 @@ export function contentsOf(lab: Lab): Carried[] {
   const read = answeredOf(lab, 'resources/read').flatMap((call) =>
     objectsOf(call.result?.contents).map((item) => ({ item, call })),
   );
-  const embedded = blocksOf(lab).flatMap(({ item: { resource }, call }) =>
+  return [...read, ...embeddedOf(lab)];
+}
+
+export function embeddedOf(lab: Lab, ...methods: string[]): Carried[] {
+  return blocksOf(lab, ...methods).flatMap(({ item: { resource }, call }) =>
     isObject(resource) ? { item: resource, call } : [],
   );
-  return [...read, ...embedded];
 }
 
 /** Whether a tool ran to its end. With no reply at all, that is not known. */

@@ -1,7 +1,7 @@
 import { describeIssues } from '@tenon-mcp/protocol/schema';
 import { fullFormats } from 'ajv-formats/dist/formats.js';
 import type * as z from 'zod';
-import { at, entriesOf, isObject, objectsOf, show } from '../json.ts';
+import { at, entriesOf, objectsOf, show } from '../json.ts';
 import type { Lab } from '../lab/lab.ts';
 import { isQuestion } from '../lab/sample-calls.ts';
 import { from, MODERN, since } from '../revisions.ts';
@@ -13,6 +13,7 @@ import {
   blocksOf,
   type Carried,
   contentsOf,
+  embeddedOf,
   NO_QUESTIONS,
   questionsAsked,
 } from './record.ts';
@@ -210,9 +211,7 @@ export const shapeChecks: Check[] = [
       const media = blocksOf(lab).filter(
         ({ item }) => item.type === 'image' || item.type === 'audio',
       );
-      const embedded = blocksOf(lab, 'prompts/get').flatMap(({ item: { resource }, call }) =>
-        isObject(resource) ? { item: resource, call } : [],
-      );
+      const embedded = embeddedOf(lab, 'prompts/get');
       return each([...media, ...embedded], 'The server sent no such content.', ({ item, call }) => {
         return (
           !MIME_TYPE.test(String(item.mimeType)) &&

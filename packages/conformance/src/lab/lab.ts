@@ -1,4 +1,4 @@
-import { eraOf, type Revision } from '@tenon-mcp/protocol/schema';
+import { eraOf, MetaKey, type Revision } from '@tenon-mcp/protocol/schema';
 import { at, type JsonObject } from '../json.ts';
 import type { Sample } from '../samples.ts';
 import { StdioLink } from '../wire/stdio.ts';
@@ -62,6 +62,12 @@ export class Lab {
     const answered = new Set(this.calls.filter(({ result }) => result).map(({ method }) => method));
     const usual = this.isModern ? 'server/discover' : 'ping';
     return PLAIN_METHODS.find((method) => answered.has(method)) ?? usual;
+  }
+
+  /** How the server names itself, in either era. */
+  get serverInfo(): unknown {
+    const result = this.opening?.result;
+    return result?.serverInfo ?? at(result, '_meta', MetaKey.serverInfo);
   }
 
   declares(...path: string[]): boolean {

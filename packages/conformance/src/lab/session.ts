@@ -1,7 +1,7 @@
 import { eraOf, MetaKey, type Revision } from '@tenon-mcp/protocol/schema';
 import { at, type JsonObject } from '../json.ts';
 import { Connection, type Transport } from '../wire/connection.ts';
-import { EVENT_STREAM, newExchange } from '../wire/http.ts';
+import { EVENT_STREAM, isDenial, newExchange } from '../wire/http.ts';
 import type { Target } from '../wire/link.ts';
 import type { Patience } from '../wire/patience.ts';
 import { Call, type HeaderValues, type Heard } from '../wire/transcript.ts';
@@ -150,8 +150,7 @@ export class Session extends Connection {
 
   /** A token may lack a scope, and a server may end a session at any time. */
   #excuseRefusal(call: Call): void {
-    if (call.status === 401 || call.status === 403)
-      call.excuse = `The token was refused with HTTP ${call.status}.`;
+    if (isDenial(call.status)) call.excuse = `The token was refused with HTTP ${call.status}.`;
     if (call.status !== 404 || !this.sessionId) return;
     call.excuse = 'The server ended the session.';
     this.hasExpired = true;

@@ -27,6 +27,10 @@ export function isSuccess(status: number | undefined): boolean {
   return status !== undefined && status >= 200 && status < 300;
 }
 
+export function isDenial(status: number | undefined): boolean {
+  return status === 401 || status === 403;
+}
+
 /** Streamable HTTP. It uses `node:http`, since `fetch` will not send a false `Host`. */
 export class HttpLink implements Link {
   ended: string | undefined;
