@@ -18,6 +18,10 @@ export function visibleJson(value: unknown, indent?: number): string {
   );
 }
 
+export function textOfAll(blocks: ContentBlock[]): string {
+  return blocks.map(textOf).join('\n');
+}
+
 /** A block's text, or what it is. */
 export function textOf(block: ContentBlock): string {
   switch (block.type) {

@@ -6,6 +6,7 @@ import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod';
 import { ConfigError, type ServerTarget } from '../config.ts';
 import type { HostTool } from '../host.ts';
+import { isObject } from '../json.ts';
 
 const Stored = z.looseObject({
   version: z.literal(1),
@@ -24,7 +25,7 @@ export function defaultApprovalsPath(): string {
 /** The order of an object's members is no change. */
 function digestOf(value: unknown): string {
   const json = JSON.stringify(value, (_, member: unknown) =>
-    typeof member === 'object' && member !== null && !Array.isArray(member)
+    isObject(member)
       ? Object.fromEntries(Object.entries(member).sort(([a], [b]) => (a < b ? -1 : 1)))
       : member,
   );

@@ -1,7 +1,8 @@
 import type { CallToolResult, ContentBlock } from '@tenon-mcp/protocol/schema';
 import type { Host, HostTool } from '../host.ts';
+import { parseObject } from '../json.ts';
 import type { Model, ToolCall, ToolOutcome, Turn } from '../models/model.ts';
-import { textOf } from '../text.ts';
+import { textOfAll } from '../text.ts';
 
 export const DEFAULT_MAX_STEPS = 20;
 const MAX_RESULT_LENGTH = 200_000;
@@ -69,7 +70,7 @@ export class Conversation {
     const starts: (() => Promise<ToolOutcome> | ToolOutcome)[] = [];
     for (const call of calls) {
       const tool = offered.find(({ name }) => name === call.name);
-      const input = parseInput(call.input);
+      const input = parseObject(call.input || '{}');
       if (!tool) starts.push(() => failed(call, `There is no tool ${call.name}.`));
       else if (!input) starts.push(() => failed(call, 'The arguments are not a JSON object.'));
       else if (signal.aborted || !(await this.#options.approve(tool, input, signal))) {
@@ -112,23 +113,12 @@ function failed({ id }: ToolCall, text: string): ToolOutcome & CallToolResult {
   return { id, content: [{ type: 'text', text }], isError: true };
 }
 
-function parseInput(text: string): Input | undefined {
-  try {
-    const value: unknown = JSON.parse(text || '{}');
-    return typeof value === 'object' && value !== null && !Array.isArray(value)
-      ? (value as Input)
-      : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
 function forModel({ content, structuredContent }: CallToolResult): ContentBlock[] {
   const blocks: ContentBlock[] =
     content.length > 0
       ? content
       : [{ type: 'text', text: JSON.stringify(structuredContent) ?? '' }];
-  const text = blocks.map(textOf).join('\n');
+  const text = textOfAll(blocks);
   if (text.length <= MAX_RESULT_LENGTH) return blocks;
   return [
     {

@@ -1,8 +1,15 @@
+import { ProtocolError } from '@tenon-mcp/protocol/client';
 import type { ContentBlock, SamplingParams, SamplingResult } from '@tenon-mcp/protocol/schema';
 import type { Model, Turn } from '../models/model.ts';
-import { textOf } from '../text.ts';
+import { textOfAll } from '../text.ts';
 
 const MAX_TOKENS = 8192;
+/** The code that the specification gives for a refusal to sample. */
+const USER_REJECTED = -1;
+
+export function refusalToSample(): ProtocolError {
+  return new ProtocolError(USER_REJECTED, 'The user did not allow sampling.');
+}
 
 /** The client does not offer sampling with tools, so no other kind of block comes. */
 export function blocksOf({ content }: SamplingParams['messages'][number]): ContentBlock[] {
@@ -21,7 +28,7 @@ export async function sampleWith(
     const content = blocksOf(message);
     return message.role === 'user'
       ? { role: 'user', content }
-      : { role: 'assistant', text: content.map(textOf).join('\n'), calls: [] };
+      : { role: 'assistant', text: textOfAll(content), calls: [] };
   });
   const maxTokens = Math.min(params.maxTokens, MAX_TOKENS);
   const { text, isCut } = await model.reply({

@@ -15,12 +15,12 @@ export function elicitIn(
   return terminal.dialogue(async (): Promise<ElicitResult> => {
     say(`\n${server} asks: ${params.message}`);
     if (params.mode === 'url') say(`It wants you to open this page yourself: ${params.url}`);
-    const consent = await terminal.ask(
-      `${params.mode === 'url' ? 'Will you?' : 'Answer it?'} [y/N] `,
+    const consent = await terminal.confirm(
+      params.mode === 'url' ? 'Will you?' : 'Answer it?',
       signal,
     );
     if (consent === undefined) return { action: 'cancel' };
-    if (!/^y(es)?$/i.test(consent.trim())) return { action: 'decline' };
+    if (!consent) return { action: 'decline' };
     if (params.mode === 'url') return { action: 'accept' };
     const { properties, required = [] } = params.requestedSchema;
     const content: [string, Value][] = [];

@@ -1,8 +1,9 @@
 import { UsageError } from '@tenon-mcp/protocol/cli';
 import type { Client } from '@tenon-mcp/protocol/client';
 import type { Servers } from '../config.ts';
+import { parseObject } from '../json.ts';
 import type { Member } from '../member.ts';
-import { textOf, visibleJson } from '../text.ts';
+import { textOf, textOfAll, visibleJson } from '../text.ts';
 import { type CommandLine, serversOf } from './command-line.ts';
 import { withSession } from './session.ts';
 import { print, say } from './terminal.ts';
@@ -42,13 +43,8 @@ function request(
 }
 
 function inputOf([, json = '{}', extra]: string[]): Record<string, unknown> {
-  try {
-    const value: unknown = JSON.parse(json);
-    if (extra === undefined && typeof value === 'object' && value !== null && !Array.isArray(value))
-      return { ...value };
-  } catch {
-    // The message below says all that is needed.
-  }
+  const input = parseObject(json);
+  if (input && extra === undefined) return input;
   throw new UsageError(`The arguments must be one JSON object, in quotes, such as '{"a": 1}'.`);
 }
 
@@ -61,7 +57,7 @@ export function callTool(commandLine: CommandLine): Promise<number> {
     });
     return {
       data,
-      text: data.content.map(textOf).join('\n') || (JSON.stringify(data.structuredContent) ?? ''),
+      text: textOfAll(data.content) || (JSON.stringify(data.structuredContent) ?? ''),
       isError: data.isError,
     };
   });

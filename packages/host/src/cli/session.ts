@@ -1,17 +1,14 @@
 import { UsageError, wholeNumber } from '@tenon-mcp/protocol/cli';
-import { type ClientOptions, ProtocolError } from '@tenon-mcp/protocol/client';
+import type { ClientOptions } from '@tenon-mcp/protocol/client';
 import type { SamplingParams, SamplingResult } from '@tenon-mcp/protocol/schema';
-import { blocksOf, sampleWith } from '../chat/sampling.ts';
+import { blocksOf, refusalToSample, sampleWith } from '../chat/sampling.ts';
 import type { Servers } from '../config.ts';
 import { Host } from '../host.ts';
 import type { Model } from '../models/model.ts';
-import { textOf } from '../text.ts';
+import { textOfAll } from '../text.ts';
 import { type CommandLine, toRoot } from './command-line.ts';
 import { elicitIn } from './elicit.ts';
 import { say, Terminal } from './terminal.ts';
-
-/** The code that the specification gives for a refusal to sample. */
-export const USER_REJECTED = -1;
 
 export interface Session {
   host: Host;
@@ -78,7 +75,7 @@ async function sample(
 ): Promise<SamplingResult> {
   const isAllowed = await terminal.dialogue(() => {
     const messages = params.messages.map(
-      (message) => `  ${message.role}: ${blocksOf(message).map(textOf).join('\n')}`,
+      (message) => `  ${message.role}: ${textOfAll(blocksOf(message))}`,
     );
     say(
       [
@@ -89,6 +86,6 @@ async function sample(
     );
     return terminal.confirm('Allow?', signal);
   });
-  if (!isAllowed) throw new ProtocolError(USER_REJECTED, 'The user did not allow sampling.');
+  if (!isAllowed) throw refusalToSample();
   return sampleWith(model, params, signal);
 }

@@ -45,8 +45,10 @@ export class Terminal {
     return line;
   }
 
-  async confirm(prompt: string, signal?: AbortSignal): Promise<boolean> {
-    return /^y(es)?$/i.test((await this.ask(`${prompt} [y/N] `, signal))?.trim() ?? '');
+  /** `undefined` if nobody answered. */
+  async confirm(prompt: string, signal?: AbortSignal): Promise<boolean | undefined> {
+    const line = await this.ask(`${prompt} [y/N] `, signal);
+    return line === undefined ? undefined : /^y(es)?$/i.test(line.trim());
   }
 
   /** Takes all of a pipe's lines as messages, so that none of them can pass for an answer. */

@@ -1,14 +1,9 @@
 import { type Report, runConformance } from '@tenon-mcp/conformance';
-import {
-  type Client,
-  type ClientOptions,
-  environmentWith,
-  ProtocolError,
-} from '@tenon-mcp/protocol/client';
+import { type Client, type ClientOptions, environmentWith } from '@tenon-mcp/protocol/client';
 import type { ElicitResult, SamplingResult } from '@tenon-mcp/protocol/schema';
 import * as z from 'zod';
+import { refusalToSample } from '../chat/sampling.ts';
 import { toRoot } from '../cli/command-line.ts';
-import { USER_REJECTED } from '../cli/session.ts';
 import type { Servers } from '../config.ts';
 import { contextCost, Host } from '../host.ts';
 import type { Member } from '../member.ts';
@@ -116,8 +111,7 @@ export class Inspector {
           { id: ++this.#lastQuestion, server, kind: 'sample', params },
           signal,
         );
-        if (typeof text !== 'string')
-          throw new ProtocolError(USER_REJECTED, 'The user did not allow sampling.');
+        if (typeof text !== 'string') throw refusalToSample();
         return { role: 'assistant', model: 'user', content: { type: 'text', text } };
       },
       onMessage: (direction, message): void =>

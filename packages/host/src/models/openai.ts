@@ -1,13 +1,13 @@
 import type { ContentBlock } from '@tenon-mcp/protocol/schema';
 import OpenAI from 'openai';
-import { textOf } from '../text.ts';
+import { textOf, textOfAll } from '../text.ts';
 import { isPicture, type Model, type ModelApi, type ModelTurn, type Turn } from './model.ts';
 
 type Message = OpenAI.ChatCompletionMessageParam;
 
 function toUserContent(content: ContentBlock[]): string | OpenAI.ChatCompletionContentPart[] {
   // Some local servers take only a string.
-  if (!content.some(isPicture)) return content.map(textOf).join('\n');
+  if (!content.some(isPicture)) return textOfAll(content);
   return content.map((block) =>
     isPicture(block)
       ? { type: 'image_url', image_url: { url: `data:${block.mimeType};base64,${block.data}` } }
@@ -21,7 +21,7 @@ function toMessages(turn: Turn): Message[] {
     return turn.outcomes.map(({ id, content, isError }) => ({
       role: 'tool',
       tool_call_id: id,
-      content: `${isError ? 'Error: ' : ''}${content.map(textOf).join('\n')}`,
+      content: `${isError ? 'Error: ' : ''}${textOfAll(content)}`,
     }));
   }
   const calls = turn.calls.map(({ id, name, input }) => ({
