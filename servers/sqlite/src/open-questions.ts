@@ -11,10 +11,11 @@ export class OpenQuestions {
   readonly #open = new Map<string, { wording: string; expiry: number }>();
 
   keep(key: string, wording: string): string {
-    const known = this.#open.get(digest(key));
+    const id = digest(key);
+    const known = this.#open.get(id);
     if (known && known.expiry > Date.now()) return known.wording;
     if (this.#open.size >= MAX_KEPT) this.#open.clear();
-    this.#open.set(digest(key), { wording, expiry: Date.now() + KEPT_MS });
+    this.#open.set(id, { wording, expiry: Date.now() + KEPT_MS });
     return wording;
   }
 

@@ -190,9 +190,9 @@ function checkpoint(database: Database): void {
 }
 
 function checkApproved(losses: Loss[], { approved }: Write): void {
-  const numbers = new Set(approved === 'all' ? [] : approved);
-  const unapproved =
-    approved === 'all' ? [] : losses.filter(({ statement }) => !numbers.has(statement));
+  if (approved === 'all') return;
+  const numbers = new Set(approved);
+  const unapproved = losses.filter(({ statement }) => !numbers.has(statement));
   if (unapproved.length === 0) return;
   const next = approved
     ? 'The data has changed since it was looked at. Call again, and the user will be asked.'
