@@ -1,5 +1,6 @@
 export { ErrorCode, ProtocolError } from './jsonrpc/errors.ts';
 export type { ContentBlock, LogLevel, Resource, Root, ToolAnnotations } from './schema/index.ts';
+export type { ChangeRelay } from './server/changes.ts';
 export type { Context } from './server/context.ts';
 export {
   type Definers,
@@ -16,5 +17,12 @@ export type { ResourceContent, ResourceDefinition } from './server/definitions/r
 export type { ToolContent, ToolDefinition } from './server/definitions/tool.ts';
 export { AskError, ToolError } from './server/errors.ts';
 export type { Ask } from './server/questions.ts';
+export type { RequestRecord } from './server/request-log.ts';
 export { createServer, type Server, type ServerOptions } from './server/server.ts';
+export {
+  abandoned,
+  type StoredTask,
+  type TaskMessage,
+  type TaskStore,
+} from './server/tasks/store.ts';
 export { serveStdio } from './stdio/serve.ts';

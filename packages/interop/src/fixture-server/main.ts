@@ -9,6 +9,7 @@ import {
 import { runServer } from '@tenon-mcp/protocol/cli';
 import { askingPrompt, askingTools } from './asking.ts';
 import { prompts, resources } from './resources-and-prompts.ts';
+import { taskTools } from './tasks.ts';
 import { tool, tools } from './tools.ts';
 
 // The tools, prompts and resources that the official conformance suite calls by name.
@@ -31,6 +32,7 @@ const server: Server = createServer({
   tools: [
     ...tools,
     ...askingTools,
+    ...taskTools,
     toggling(
       'test_trigger_tool_change',
       tool('test_passing_tool', () => 'Here for now.'),

@@ -13,11 +13,12 @@ import type { LogLevel, SubscriptionFilter } from '../schema/notifications.ts';
 import { type GetPromptResult, Prompt } from '../schema/prompts.ts';
 import { type ReadResourceResult, Resource, ResourceTemplate } from '../schema/resources.ts';
 import { eraOf } from '../schema/revisions.ts';
-import { type CallToolResult, Tool } from '../schema/tools.ts';
+import { CallToolResult, Tool } from '../schema/tools.ts';
 import type { SendOptions } from './connection.ts';
 import type { Era, Introduction, OnChange, Subscription } from './era.ts';
 import { badReply } from './errors.ts';
 import type { RequestOptions } from './options.ts';
+import { TaskFollower } from './tasks.ts';
 import { KnownTools } from './tools.ts';
 
 const MAX_PAGES = 10_000;
@@ -89,6 +90,12 @@ export class Client implements AsyncDisposable {
     if (!fault) return result;
     const reason = `${quote(name)} ran, but its structured content does not fit its output schema`;
     throw badReply('tools/call', `${reason}: ${fault}`);
+  }
+
+  /** The result of a call that became a task, even one that another client or process made. */
+  async resumeTask(taskId: string, options: RequestOptions = {}): Promise<CallToolResult> {
+    const result = await new TaskFollower(this.#era, taskId, options).result();
+    return check(CallToolResult, result, (issues) => badReply('tasks/get', issues));
   }
 
   getPrompt(

@@ -34,6 +34,14 @@ export interface SendOptions extends RequestOptions {
   onId?: (id: RequestId) => void;
 }
 
+export function silenceOf(request: RequestOptions, client: ClientOptions): number {
+  return request.timeoutMs ?? client.timeoutMs ?? TIMEOUT_MS;
+}
+
+export function maxTimeOf(request: RequestOptions, client: ClientOptions): number {
+  return request.maxTimeMs ?? Math.max(MAX_TIME_MS, silenceOf(request, client));
+}
+
 /** What an era does with all that is not a response, progress or log message. */
 export interface Listener {
   request?(request: Request): void;
@@ -87,7 +95,7 @@ export class Connection {
     params: JsonObject,
     options: SendOptions = {},
   ): Promise<JsonObject> {
-    const { signal, onProgress, timeoutMs = this.options.timeoutMs ?? TIMEOUT_MS } = options;
+    const { signal, onProgress, startedAt } = options;
     this.ended.throwIfAborted();
     signal?.throwIfAborted();
     const id = this.#nextId++;
@@ -96,14 +104,12 @@ export class Connection {
       if (!options.isOpening) this.post(notification('notifications/cancelled', { requestId: id }));
     };
     const onAbort = (): void => giveUp(signal?.reason);
-    const maxMs = options.maxTimeMs ?? Math.max(MAX_TIME_MS, timeoutMs);
-    const patience = new Patience(
-      { silenceMs: timeoutMs, maxMs, startedAt: options.startedAt },
-      (reason) => {
-        const clues = this.transport.clues?.() ?? [];
-        giveUp(new TimeoutError([`${method} ${reason}.`, ...clues].join('\n')));
-      },
-    );
+    const silenceMs = silenceOf(options, this.options);
+    const maxMs = maxTimeOf(options, this.options);
+    const patience = new Patience({ silenceMs, maxMs, startedAt }, (reason) => {
+      const clues = this.transport.clues?.() ?? [];
+      giveUp(new TimeoutError([`${method} ${reason}.`, ...clues].join('\n')));
+    });
     const tracked = onProgress && { _meta: { ...(params._meta as JsonObject), progressToken: id } };
     const request: Request = { jsonrpc: '2.0', id, method, params: { ...params, ...tracked } };
     signal?.addEventListener('abort', onAbort);

@@ -20,6 +20,23 @@ export class HttpError extends ConnectionError {
 /** The server no longer knows the session, and so did not start the request. */
 export class SessionLost extends ConnectionError {}
 
+export class TaskCancelled extends Error {
+  override readonly name = 'TaskCancelled';
+
+  constructor(said = '') {
+    super(`The task was cancelled on the server. ${excerpt(said)}`.trim());
+  }
+}
+
+/** The request or its reply was lost on the way. */
+export class NoReply extends ConnectionError {}
+
+/** Whether the same request may well succeed a moment later. */
+export function isPassing(error: unknown): boolean {
+  if (error instanceof HttpError) return error.status >= 500 || error.status === 429;
+  return error instanceof NoReply;
+}
+
 export function badReply(method: string, issues: string): ConnectionError {
   return new ConnectionError(`The server's reply to ${method} is not valid: ${issues}`);
 }

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { createParser } from 'eventsource-parser';
-import { ConnectionError } from './errors.ts';
+import { ConnectionError, NoReply } from './errors.ts';
 
 /** Where an event stream has got to, and how long to wait before asking for the rest. */
 export interface StreamPosition {
@@ -53,6 +53,6 @@ async function* chunksOf(response: IncomingMessage): AsyncGenerator<Buffer> {
   try {
     yield* response;
   } catch (cause) {
-    throw new ConnectionError('The connection broke in the middle of a reply.', { cause });
+    throw new NoReply('The connection broke in the middle of a reply.', { cause });
   }
 }

@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { Header } from '../http/headers.ts';
 import { decode } from '../jsonrpc/codec.ts';
 import { ErrorCode, ProtocolError } from '../jsonrpc/errors.ts';
-import { ConnectionError, excerpt, HttpError, SessionLost } from './errors.ts';
+import { ConnectionError, excerpt, HttpError, NoReply, SessionLost } from './errors.ts';
 import { readBody } from './http-bodies.ts';
 
 const MAX_REDIRECTS = 5;
@@ -101,7 +101,7 @@ export class HttpWire {
       signal.addEventListener('abort', abort);
       request.on('close', () => signal.removeEventListener('abort', abort));
       request.on('error', (error: NodeJS.ErrnoException) => {
-        reject(new ConnectionError(`No reply from ${this.name}: ${error.message || error.code}`));
+        reject(new NoReply(`No reply from ${this.name}: ${error.message || error.code}`));
       });
       request.end(body);
     });

@@ -5,6 +5,7 @@ import { MetaKey } from '../schema/lifecycle.ts';
 import { ListenParams, type LogLevel, type SubscriptionFilter } from '../schema/notifications.ts';
 import { InputRequiredResult } from '../schema/questions.ts';
 import type { Revision } from '../schema/revisions.ts';
+import { CreateTaskResult, TASKS } from '../schema/tasks.ts';
 import { answer, capabilitiesOf } from './answers.ts';
 import { type Connection, type SendOptions, TIMEOUT_MS } from './connection.ts';
 import {
@@ -19,6 +20,7 @@ import {
 import { badReply, ClientClosed, ConnectionError, TimeoutError } from './errors.ts';
 import type { ClientOptions, RequestOptions } from './options.ts';
 import { Patience } from './patience.ts';
+import { TaskFollower } from './tasks.ts';
 import { linked } from './waiting.ts';
 
 const MAX_ROUNDS = 32;
@@ -26,9 +28,11 @@ const MAX_ROUNDS = 32;
 const RETRY_PAUSE_MS = 250;
 
 export function envelopeOf(revision: Revision, options: ClientOptions): JsonObject {
+  const capabilities = capabilitiesOf(options);
+  if (options.tasks ?? true) capabilities.extensions = { [TASKS]: {}, ...capabilities.extensions };
   return {
     [MetaKey.protocolVersion]: revision,
-    [MetaKey.clientCapabilities]: capabilitiesOf(options),
+    [MetaKey.clientCapabilities]: capabilities,
     [MetaKey.clientInfo]: infoOf(options),
     [MetaKey.logLevel]: logLevelOf(options),
   };
@@ -70,6 +74,11 @@ export class ModernEra implements Era {
       );
       const { resultType = 'complete' } = result;
       if (resultType === 'complete') return result;
+      if (resultType === 'task' && method === 'tools/call') {
+        const { taskId } = check(CreateTaskResult, result, (issues) => badReply(method, issues));
+        void this.connection.tell(options.onTask, taskId);
+        return new TaskFollower(this, taskId, rounds).result();
+      }
       if (round < MAX_ROUNDS) resumption = await this.#resume(method, result, options.signal);
     }
     throw new ConnectionError(

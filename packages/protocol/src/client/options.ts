@@ -31,6 +31,8 @@ export interface ClientOptions {
   roots?: () => Root[] | Promise<Root[]>;
   /** What the handlers can do beyond the basics, such as `{ elicitation: { form: {}, url: {} } }`. */
   capabilities?: ClientCapabilities;
+  /** Whether a server may run a call as a task, which `callTool` then polls. The default is yes. */
+  tasks?: boolean;
   onLog?: (message: LogMessage) => void;
   /** The least severe message for `onLog`. The default is `info`. */
   logLevel?: LogLevel;
@@ -52,6 +54,8 @@ export interface RequestOptions {
   /** Cancels the request. */
   signal?: AbortSignal;
   onProgress?: (progress: Progress) => void;
+  /** Told the id if the call becomes a task. Keep it, and `resumeTask` can get the result later. */
+  onTask?: (taskId: string) => void;
   /** How long the server may be silent. Progress starts it afresh, and our own answering is free. */
   timeoutMs?: number;
   /** How long it may take despite progress. The default is an hour, or `timeoutMs` if that is more. */

@@ -31,7 +31,7 @@ export class StatelessRequests<Shared> {
     const reply = new Reply(call, () => exchange.abort());
     const exchange = new Exchange(reply.send, principal);
     this.#inFlight.add(exchange);
-    const response = await respond(request.id, exchange, (): Promise<JsonObject> => {
+    const response = await respond(this.#server, request, exchange, (): Promise<JsonObject> => {
       this.#checkHeaders(call, request);
       return serveModern(this.#server, request, exchange);
     });

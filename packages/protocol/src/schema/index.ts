@@ -12,4 +12,5 @@ export * from './questions.ts';
 export * from './resources.ts';
 export * from './revisions.ts';
 export * from './sampling.ts';
+export * from './tasks.ts';
 export * from './tools.ts';

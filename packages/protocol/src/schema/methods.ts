@@ -18,6 +18,7 @@ import {
   ResourceUriParams,
 } from './resources.ts';
 import type { Era } from './revisions.ts';
+import { TASKS, Task, TaskParams, UpdateTaskParams } from './tasks.ts';
 import { CallToolParams, CallToolResult, ListToolsResult } from './tools.ts';
 
 export interface MethodInfo {
@@ -32,7 +33,9 @@ export interface MethodInfo {
   /** Its modern result may be `input_required`. */
   asks?: true;
   /** The param that names what it acts on. HTTP repeats it in a header. */
-  subject?: 'name' | 'uri';
+  subject?: 'name' | 'uri' | 'taskId';
+  /** The extension without which, on both sides, the method cannot be used. */
+  extension?: string;
 }
 
 const list = { params: ListParams, cached: true } as const;
@@ -43,10 +46,15 @@ const subscription = {
   era: 'legacy',
 } as const;
 
+const onTask = { era: 'modern', extension: TASKS, subject: 'taskId' } as const;
+
 /** Every request that a client may send. */
 export const METHODS = {
   'server/discover': { params: EmptyParams, result: DiscoverResult, era: 'modern', cached: true },
   'subscriptions/listen': { params: ListenParams, result: EmptyResult, era: 'modern' },
+  'tasks/get': { ...onTask, params: TaskParams, result: Task },
+  'tasks/update': { ...onTask, params: UpdateTaskParams, result: EmptyResult },
+  'tasks/cancel': { ...onTask, params: TaskParams, result: EmptyResult },
 
   initialize: { params: InitializeParams, result: InitializeResult, era: 'legacy' },
   ping: { params: EmptyParams, result: EmptyResult, era: 'legacy' },

@@ -7,13 +7,33 @@ export const MAX_WATCHED_URIS = 1000;
 
 type Listener = (change: Change) => void;
 
+/** The line between the instances of one server. */
+export interface ChangeRelay {
+  /** Sends a change to the other instances. */
+  publish(change: Change): void;
+  /** `hear` is given their changes. `missed` is called when some may have been lost. */
+  listen(hear: Listener, missed: () => void): void;
+}
+
 /** Carries changes from authors to the subscribers of both eras. */
 export class ChangeBus {
-  readonly #listeners = new Map<string, Set<Listener>>();
+  readonly #topics = new Map<string, { change: Change; listeners: Set<Listener> }>();
   #count = 0;
+  #relay: ChangeRelay | undefined;
 
   publish(change: Change): void {
-    for (const listener of this.#listeners.get(topicOf(change)) ?? []) listener(change);
+    this.#deliver(change);
+    this.#relay?.publish(change);
+  }
+
+  join(relay: ChangeRelay): void {
+    this.#relay = relay;
+    relay.listen(
+      (change) => this.#deliver(change),
+      () => {
+        for (const { change } of this.#topics.values()) this.#deliver(change);
+      },
+    );
   }
 
   /** Calls `listener` on each such change until `signal` aborts. */
@@ -24,14 +44,18 @@ export class ChangeBus {
       throw new ProtocolError(ErrorCode.busy, reason);
     }
     const topic = topicOf(change);
-    const listeners = this.#listeners.get(topic) ?? new Set();
-    this.#listeners.set(topic, listeners.add(listener));
+    const listeners = this.#topics.get(topic)?.listeners ?? new Set();
+    this.#topics.set(topic, { change, listeners: listeners.add(listener) });
     this.#count++;
     signal.addEventListener('abort', () => {
       this.#count--;
       listeners.delete(listener);
-      if (listeners.size === 0) this.#listeners.delete(topic);
+      if (listeners.size === 0) this.#topics.delete(topic);
     });
+  }
+
+  #deliver(change: Change): void {
+    for (const listener of this.#topics.get(topicOf(change))?.listeners ?? []) listener(change);
   }
 }
 

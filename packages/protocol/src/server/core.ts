@@ -11,10 +11,11 @@ import {
 } from '../schema/methods.ts';
 import type { Era } from '../schema/revisions.ts';
 import type { Located, Subscription } from './definitions/resource.ts';
-import { failedCall, invalidParams, ResourceNotFound, ToolError } from './errors.ts';
+import { asFailedCall, invalidParams, ResourceNotFound } from './errors.ts';
 import { pageOf } from './paging.ts';
 import { perform, type Round } from './perform.ts';
 import type { Server } from './server.ts';
+import { tasksRequired } from './tasks/tasks.ts';
 
 type Handlers = {
   [M in CoreMethod]: <Shared>(params: Params<M>, round: Round<Shared>) => Promise<Result<M>>;
@@ -30,11 +31,11 @@ const handlers: Handlers = {
   async 'tools/call'({ name, arguments: given = {} }, round): Promise<Result<'tools/call'>> {
     const tool = round.server.tools.get(name);
     if (!tool) throw invalidParams(`Unknown tool: ${quote(name)}`);
+    if (tool.task === 'required') throw tasksRequired(`The tool ${quote(name)}`);
     try {
       return await perform(round, tool.start(given));
     } catch (error) {
-      if (error instanceof ToolError) return failedCall(error.message);
-      throw error;
+      return asFailedCall(error);
     }
   },
 
@@ -95,7 +96,12 @@ const handlers: Handlers = {
 /** The entry for a method that this server offers in this era. */
 export function findMethod<Shared>(server: Server<Shared>, method: string, era: Era): MethodInfo {
   const info = methodInfo(method, era);
-  if (!info || (info.capability && !server.capabilities[info.capability])) {
+  const { capabilities } = server;
+  if (
+    !info ||
+    (info.capability && !capabilities[info.capability]) ||
+    (info.extension && !capabilities.extensions?.[info.extension])
+  ) {
     throw methodNotFound(method);
   }
   return info;

@@ -17,6 +17,7 @@ import { Gate } from './gate.ts';
 import { Session } from './legacy/session.ts';
 import { hasEnvelope } from './modern/envelope.ts';
 import { serveModern } from './modern/serve.ts';
+import { recordOf } from './request-log.ts';
 import { respond } from './respond.ts';
 import type { Server } from './server.ts';
 
@@ -100,14 +101,20 @@ export class Endpoint<Shared = unknown> {
     if (this.#inFlight.has(id)) return this.#refuse('A request with this id is still in flight.');
     if (arrival.overloaded) {
       const reason = 'Too many requests are waiting. This one was not started.';
-      return errorResponse(id, new ProtocolError(ErrorCode.busy, reason));
+      const code = ErrorCode.busy;
+      this.#server.options.onRequest?.(
+        recordOf(message, arrival.principal, { outcome: 'refused', code }),
+      );
+      return errorResponse(id, new ProtocolError(code, reason));
     }
     const exchange = new Exchange(arrival.send, arrival.principal);
     const gate = UNGATED.has(method) ? undefined : this.gate;
     this.#inFlight.set(id, exchange);
     const turn = gate?.enter();
     if (turn) await turn;
-    const response = await respond(id, exchange, () => this.#serve(message, exchange));
+    const response = await respond(this.#server, message, exchange, () =>
+      this.#serve(message, exchange),
+    );
     gate?.leave();
     this.#inFlight.delete(id);
     return response;

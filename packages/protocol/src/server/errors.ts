@@ -1,4 +1,4 @@
-import { ErrorCode, ProtocolError, quote } from '../jsonrpc/errors.ts';
+import { ErrorCode, mask, ProtocolError, quote } from '../jsonrpc/errors.ts';
 import type { CallToolResult } from '../schema/tools.ts';
 
 /** A failure that the model should read. Say what went wrong and how to put the call right. */
@@ -24,4 +24,15 @@ export function invalidParams(reason: string): ProtocolError {
 
 export function failedCall(message: string): CallToolResult {
   return { content: [{ type: 'text', text: message }], isError: true };
+}
+
+/** The result that a `ToolError` stands for. Any other error is thrown again. */
+export function asFailedCall(error: unknown): CallToolResult {
+  if (error instanceof ToolError) return failedCall(error.message);
+  throw error;
+}
+
+/** Only tools have failed results. From any other handler, a ToolError is a JSON-RPC error. */
+export function toProtocolError(error: unknown): ProtocolError {
+  return error instanceof ToolError ? invalidParams(error.message) : mask(error);
 }

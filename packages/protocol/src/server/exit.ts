@@ -25,7 +25,7 @@ export function exitWhenDone<Shared>(
     }
   });
   void Promise.race([transport.closed, outOfTime]).then(async () => {
-    await Promise.race([server.options.close?.(), sleep(CLOSE_HOOK_MS)]);
+    await Promise.race([server.close(), sleep(CLOSE_HOOK_MS)]);
     process.exit(0);
   });
 }

@@ -1,5 +1,5 @@
 import { ProtocolError } from '../jsonrpc/errors.ts';
-import { type Call, CallContext, type Context } from './context.ts';
+import { type Call, CallContext } from './context.ts';
 import type { Job } from './definitions/handler.ts';
 import { ToolError } from './errors.ts';
 import { Interview, type Respondent, Unanswered } from './questions.ts';
@@ -12,29 +12,56 @@ export interface Round<Shared> {
   respondent: Respondent;
 }
 
-/** Runs the server's `prepare`, then the job's steps. Throws `Unanswered` if they need answers. */
-export async function perform<Output, Shared>(
-  { server, call, respondent }: Round<Shared>,
+/** What the server's `prepare` and the job's own gave. */
+interface Ready<Shared> {
+  shared?: Shared;
+  prepared?: unknown;
+}
+
+/** Both steps of a job. Throws `Unanswered` if they need answers. */
+export function perform<Output, Shared>(
+  round: Round<Shared>,
   job: Job<Output, Shared>,
 ): Promise<Output> {
-  const { prepare, explainError } = server.options;
-  const newContext = (): Context => new CallContext(call, server.changes);
+  if (!round.server.options.prepare && !job.prepare) return run(round, job, {});
+  return prepare(round, job).then((ready) => run(round, job, ready));
+}
+
+export async function prepare<Output, Shared>(
+  { server, call, respondent }: Round<Shared>,
+  job: Job<Output, Shared>,
+): Promise<Ready<Shared>> {
+  const ask = new Interview(respondent);
+  const context = Object.assign(new CallContext(call, server.changes), { ask });
   try {
-    let shared = undefined as Shared;
-    let prepared: unknown;
-    if (prepare || job.prepare) {
-      const ask = new Interview(respondent);
-      const asking = Object.assign(newContext(), { ask });
-      if (prepare) shared = checkPlain(await ask.conduct(() => prepare(asking)));
-      prepared = await ask.conduct(() => job.prepare?.(Object.assign(asking, shared)));
-    }
-    if (call.exchange.aborted) throw call.exchange.signal.reason;
-    return await job.run(prepared, Object.assign(newContext(), shared));
+    const shared = checkPlain(await ask.conduct(() => server.options.prepare?.(context)));
+    const prepared = await ask.conduct(() =>
+      job.prepare?.(Object.assign(context, shared as Shared)),
+    );
+    return { shared, prepared };
   } catch (error) {
-    const isOurs = [Unanswered, ProtocolError, ToolError].some((kind) => error instanceof kind);
-    const explanation = isOurs ? undefined : explainError?.(error);
-    throw explanation === undefined ? error : new ToolError(explanation);
+    throw explained(error, server);
   }
+}
+
+export async function run<Output, Shared>(
+  { server, call }: Round<Shared>,
+  job: Job<Output, Shared>,
+  { shared, prepared }: Ready<Shared>,
+): Promise<Output> {
+  if (call.exchange.aborted) throw call.exchange.signal.reason;
+  try {
+    const context = Object.assign(new CallContext(call, server.changes), shared as Shared);
+    return await job.run(prepared, context);
+  } catch (error) {
+    throw explained(error, server);
+  }
+}
+
+function explained<Shared>(error: unknown, { options }: Server<Shared>): unknown {
+  const isOurs = [Unanswered, ProtocolError, ToolError].some((kind) => error instanceof kind);
+  const explanation = isOurs ? undefined : options.explainError?.(error);
+  return explanation === undefined ? error : new ToolError(explanation);
 }
 
 /** Only own members join the context, so an instance would arrive without its methods. */

@@ -1,31 +1,30 @@
-import { mask } from '../jsonrpc/errors.ts';
 import {
   errorResponse,
   type JsonObject,
-  type RequestId,
+  type Request,
   type Response,
 } from '../jsonrpc/messages.ts';
-import { invalidParams, ToolError } from './errors.ts';
+import { toProtocolError } from './errors.ts';
 import type { Exchange } from './exchange.ts';
+import { endingOf, recordOf } from './request-log.ts';
+import type { Server } from './server.ts';
 
 /** Turns the outcome of a request into its response. An aborted request gets none. */
-export async function respond(
-  id: RequestId,
+export async function respond<Shared>(
+  { options: { onRequest } }: Server<Shared>,
+  request: Request,
   exchange: Exchange,
   work: () => Promise<JsonObject>,
 ): Promise<Response | undefined> {
+  const startedAt = onRequest ? performance.now() : 0;
+  let response: Response | undefined;
   try {
-    if (exchange.aborted) return undefined;
-    const result = await work();
-    return exchange.aborted ? undefined : { jsonrpc: '2.0', id, result };
+    const result = exchange.aborted ? undefined : await work();
+    if (result && !exchange.aborted) response = { jsonrpc: '2.0', id: request.id, result };
   } catch (error) {
-    if (exchange.aborted) return undefined;
-    // Only tools have failed results. From any other handler, a ToolError is a JSON-RPC error.
-    return errorResponse(
-      id,
-      error instanceof ToolError ? invalidParams(error.message) : mask(error),
-    );
-  } finally {
-    exchange.finish();
+    if (!exchange.aborted) response = errorResponse(request.id, toProtocolError(error));
   }
+  exchange.finish();
+  onRequest?.(recordOf(request, exchange.principal, endingOf(response, startedAt)));
+  return response;
 }

@@ -1,13 +1,16 @@
 import type { Implementation, ServerCapabilities } from '../schema/lifecycle.ts';
-import { ChangeBus } from './changes.ts';
+import { TASKS } from '../schema/tasks.ts';
+import { ChangeBus, type ChangeRelay } from './changes.ts';
 import type { Context } from './context.ts';
 import type { Definition } from './definitions/define.ts';
 import type { Asking, Awaitable } from './definitions/handler.ts';
 import type { PromptDefinition } from './definitions/prompt.ts';
 import type { ResourceDefinition } from './definitions/resource.ts';
 import type { ToolDefinition } from './definitions/tool.ts';
+import type { RequestRecord } from './request-log.ts';
+import { type TaskOptions, Tasks } from './tasks/tasks.ts';
 
-export interface ServerOptions<Shared = unknown> extends Implementation {
+export interface ServerOptions<Shared = unknown> extends Implementation, TaskOptions {
   /** Advice for the model on how to use this server. */
   instructions?: string;
   /** Giving a list, even an empty one, declares that capability. */
@@ -26,6 +29,10 @@ export interface ServerOptions<Shared = unknown> extends Implementation {
   pageSize?: number;
   /** Signs the answers that travel between rounds. The default is random for each process. */
   stateKey?: string;
+  /** Carries changes to and from the other instances of this server. */
+  changeRelay?: ChangeRelay;
+  /** Told of each request when it has ended, or been refused. */
+  onRequest?: (record: RequestRecord) => void;
 }
 
 /** A server's definitions. It holds nothing about any client, so all transports can share one. */
@@ -34,6 +41,7 @@ export class Server<Shared = unknown> {
   readonly options: ServerOptions<Shared>;
   readonly capabilities: ServerCapabilities;
   readonly changes: ChangeBus = new ChangeBus();
+  readonly tasks: Tasks;
   readonly tools: Map<string, ToolDefinition<Shared>> = new Map();
   readonly prompts: Map<string, PromptDefinition<Shared>> = new Map();
   readonly resources: Map<string, ResourceDefinition<Shared>> = new Map();
@@ -42,6 +50,7 @@ export class Server<Shared = unknown> {
     const { name, title, version, description, icons, websiteUrl } = options;
     const { tools, prompts, resources } = options;
     this.options = options;
+    this.tasks = new Tasks(options);
     this.info = { name, title, version, description, icons, websiteUrl };
     this.capabilities = {
       logging: {},
@@ -53,6 +62,7 @@ export class Server<Shared = unknown> {
     for (const definition of [tools ?? [], prompts ?? [], resources ?? []].flat()) {
       this.add(definition);
     }
+    if (options.changeRelay) this.changes.join(options.changeRelay);
   }
 
   /** Adds a tool, prompt or resource, and tells the clients that listen. */
@@ -63,12 +73,19 @@ export class Server<Shared = unknown> {
     if (!this.capabilities[kind]) throw new TypeError(`Pass "${kind}: []" to createServer first.`);
     if (catalog.has(key)) throw new TypeError(`Two ${kind} are named "${key}".`);
     catalog.set(key, definition);
+    if (kind === 'tools' && definition.task) this.capabilities.extensions = { [TASKS]: {} };
     this.changes.publish({ list: kind });
   }
 
   remove(definition: Definition<Shared>): void {
     const { kind } = definition;
     if (this[kind].delete(keyOf(definition))) this.changes.publish({ list: kind });
+  }
+
+  /** Call it once the transports have stopped: it fails the tasks that still run, then cleans up. */
+  async close(): Promise<void> {
+    await this.tasks.abandonAll();
+    await this.options.close?.();
   }
 }
 

@@ -15,6 +15,13 @@ type Frozen<Value> = Value extends object
   ? { readonly [Key in keyof Value]: Frozen<Value[Key]> }
   : Value;
 
+export interface TaskSupport {
+  /** Runs as a task where the client can poll one. For other clients, `required` is an error. */
+  task?: 'optional' | 'required';
+  /** Runs `prepare` inside the task, where by default it comes before the task is made. */
+  asksInTask?: boolean;
+}
+
 export interface ToolOptions<
   Input extends z.ZodObject,
   Output,
@@ -22,6 +29,7 @@ export interface ToolOptions<
   Shared,
   Value = Returned<Output>,
 > extends Described,
+    TaskSupport,
     Steps<z.output<Input>, Prepared, Value, Context & Shared> {
   description: string;
   input?: Input;
@@ -30,7 +38,7 @@ export interface ToolOptions<
   annotations?: ToolAnnotations;
 }
 
-export interface ToolDefinition<Shared = unknown> {
+export interface ToolDefinition<Shared = unknown> extends TaskSupport {
   kind: 'tools';
   listing: Tool;
   headerParams: HeaderParam[];
@@ -45,7 +53,7 @@ export function toolDefinition<
   Prepared,
   Shared,
 >(options: ToolOptions<Input, Output, Prepared, Shared>): ToolDefinition<Shared> {
-  const { name, title, description, icons, annotations, output } = options;
+  const { name, title, description, icons, annotations, output, task, asksInTask } = options;
   if (!/^[\w.-]{1,128}$/.test(name)) {
     throw new TypeError(`The tool name "${name}" must be 1 to 128 of A-Z a-z 0-9 _ - and .`);
   }
@@ -57,6 +65,8 @@ export function toolDefinition<
   return {
     kind: 'tools',
     listing: { name, title, description, icons, inputSchema, outputSchema, annotations },
+    task,
+    asksInTask,
     headerParams: headerParamsOf(inputSchema),
     start: (given): Job<CallToolResult, Shared> => toJob(options, input.read(given), toResult),
   };

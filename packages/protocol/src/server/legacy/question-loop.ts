@@ -7,10 +7,10 @@ import { ListRootsResult, type Question } from '../../schema/questions.ts';
 import type { Revision } from '../../schema/revisions.ts';
 import { AskError } from '../errors.ts';
 import type { Exchange } from '../exchange.ts';
-import { badAnswer, type Respondent, Unanswered } from '../questions.ts';
+import { badAnswer, type Respondent } from '../questions.ts';
+import { untilAnswered } from '../rounds.ts';
 import { downgradeQuestion, usableCapabilities } from './downgrade.ts';
 
-const MAX_ROUNDS = 32;
 /** A person may be behind any question but the one for roots. */
 const ANSWER_TIMEOUT_MS = 15 * 60_000;
 const ROOTS_TIMEOUT_MS = 10_000;
@@ -29,35 +29,22 @@ export class QuestionLoop {
     this.#capabilities = usableCapabilities(declared, revision);
   }
 
-  async run<Result>(
+  run<Result>(
     exchange: Exchange,
     attempt: (respondent: Respondent) => Promise<Result>,
   ): Promise<Result> {
-    // Keyed by the whole question, so that a changed question is asked again.
-    const answers = new Map<string, Answer>();
-    const respondent: Respondent = {
-      capabilities: this.#capabilities,
-      answerTo: (key, question): unknown =>
-        (question.method === 'roots/list' ? this.#roots?.answer : undefined) ??
-        answers.get(JSON.stringify([key, question])),
-    };
-    const collect = async ([key, question]: [string, Question]): Promise<void> => {
-      const answer = await (question.method === 'roots/list'
+    const put = (_: string, question: Question): Promise<Answer | undefined> =>
+      question.method === 'roots/list'
         ? this.#fetchRoots(question, exchange)
-        : this.#put(question, exchange, ANSWER_TIMEOUT_MS, exchange.signal));
-      if (answer) answers.set(JSON.stringify([key, question]), answer);
-    };
-
-    for (let round = 0; round <= MAX_ROUNDS; round++) {
-      try {
-        return await attempt(respondent);
-      } catch (error) {
-        if (!(error instanceof Unanswered) || exchange.aborted) throw error;
-        if (round < MAX_ROUNDS) await Promise.all([...error.questions].map(collect));
-      }
-    }
-    const reason = `The request was still asking after ${MAX_ROUNDS} rounds of questions.`;
-    throw new AskError(ErrorCode.internalError, reason);
+        : this.#put(question, exchange, ANSWER_TIMEOUT_MS, exchange.signal);
+    return untilAnswered(exchange, put, (answerTo) =>
+      attempt({
+        capabilities: this.#capabilities,
+        answerTo: (key, question): unknown =>
+          (question.method === 'roots/list' ? this.#roots?.answer : undefined) ??
+          answerTo(key, question),
+      }),
+    );
   }
 
   forgetRoots(): void {

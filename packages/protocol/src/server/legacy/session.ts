@@ -31,8 +31,10 @@ export class Session<Shared> {
   }
 
   greeting(): Result<'initialize'> {
-    const { capabilities, info: serverInfo, options } = this.#server;
+    const { info: serverInfo, options } = this.#server;
     const { instructions } = options;
+    // The tasks extension is not defined for this era.
+    const { extensions: _, ...capabilities } = this.#server.capabilities;
     return { protocolVersion: this.revision, capabilities, serverInfo, instructions };
   }
 

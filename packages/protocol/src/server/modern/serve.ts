@@ -7,9 +7,11 @@ import type { Exchange } from '../exchange.ts';
 import type { Round } from '../perform.ts';
 import { Unanswered } from '../questions.ts';
 import type { Server } from '../server.ts';
+import { tasksRequired } from '../tasks/tasks.ts';
 import { checkVersion, metaOf, readEnvelope } from './envelope.ts';
 import { listen } from './listen.ts';
 import type { RequestState } from './request-state.ts';
+import { callAsTask, serveTaskMethod, takesTasks } from './tasks.ts';
 
 /** Serves a request of the stateless era. Nothing is kept from one request to the next. */
 export async function serveModern<Shared>(
@@ -20,6 +22,8 @@ export async function serveModern<Shared>(
   checkVersion(metaOf(request)[MetaKey.protocolVersion]);
   const info = findMethod(server, request.method, 'modern');
   const envelope = readEnvelope(request);
+  const capabilities = envelope[MetaKey.clientCapabilities];
+  if (info.extension && !takesTasks(capabilities)) throw tasksRequired(request.method);
   const params = checkParams(request, info);
   const { _meta, requestState, inputResponses } = params as Params<'tools/call'>;
   const resumed = info.asks && (requestState !== undefined || inputResponses !== undefined);
@@ -28,7 +32,7 @@ export async function serveModern<Shared>(
     server,
     call: { exchange, progressToken: _meta?.progressToken, logLevel: envelope[MetaKey.logLevel] },
     respondent: {
-      capabilities: envelope[MetaKey.clientCapabilities],
+      capabilities,
       answerTo: (key, question): unknown => state?.answerTo(key, question),
     },
   };
@@ -60,7 +64,17 @@ function route<Shared>(
     return { supportedVersions: REVISIONS, capabilities, instructions: options.instructions };
   }
   if (method === 'subscriptions/listen') {
-    return listen(id, (params as Params<typeof method>).notifications, round);
+    const { notifications } = params as Params<typeof method>;
+    if ('taskIds' in notifications && !takesTasks(round.respondent.capabilities)) {
+      throw tasksRequired('Listening to tasks');
+    }
+    return listen(id, notifications, round);
+  }
+  if (method.startsWith('tasks/')) return serveTaskMethod(method, params, round);
+  if (method === 'tools/call' && takesTasks(round.respondent.capabilities)) {
+    const { name, arguments: given = {} } = params as Params<typeof method>;
+    const tool = round.server.tools.get(name);
+    if (tool?.task) return callAsTask(tool, given, round);
   }
   return dispatch(method as CoreMethod, params, round);
 }
@@ -70,7 +84,7 @@ function complete<Shared>(
   info: MethodInfo,
   server: Server<Shared>,
 ): JsonObject {
-  result.resultType = 'complete';
+  result.resultType ??= 'complete';
   result._meta = { ...(result._meta as JsonObject), [MetaKey.serverInfo]: server.info };
   // We cannot know that a result holds nothing private, so no shared cache may keep it.
   if (info.cached) result.cacheScope = 'private';

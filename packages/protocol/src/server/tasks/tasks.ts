@@ -1,0 +1,120 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ErrorCode, ProtocolError } from '../../jsonrpc/errors.ts';
+import type { JsonObject } from '../../jsonrpc/messages.ts';
+import { hasEnded, TASKS, type Task } from '../../schema/tasks.ts';
+import { invalidParams, toProtocolError } from '../errors.ts';
+import type { Exchange } from '../exchange.ts';
+import { Quota } from './quota.ts';
+import { RunningTask } from './running.ts';
+import { MemoryTaskStore, type TaskMessage, type TaskStore } from './store.ts';
+
+const TTL_MS = 3_600_000;
+/** Under the longest delay that `setTimeout` honours. */
+const MAX_TTL_MS = 24 * 24 * 3_600_000;
+const UNDO_MS = 1000;
+
+export interface TaskOptions {
+  /** How long a task may run, and is kept. The default is an hour. */
+  taskTtlMs?: number;
+  /** The default is the memory of this process. */
+  taskStore?: TaskStore;
+}
+
+type Work = (task: RunningTask) => Promise<JsonObject>;
+
+/** A server's tasks: it runs those that it starts, and finds any that its store holds. */
+export class Tasks {
+  readonly #store: TaskStore;
+  readonly #ttlMs: number;
+  readonly #quota = new Quota();
+  readonly #running = new Map<RunningTask, Promise<void>>();
+
+  constructor({ taskStore = new MemoryTaskStore(), taskTtlMs = TTL_MS }: TaskOptions) {
+    if (!Number.isInteger(taskTtlMs) || taskTtlMs < 1 || taskTtlMs > MAX_TTL_MS) {
+      throw new TypeError(`taskTtlMs must be a whole number from 1 to ${MAX_TTL_MS}.`);
+    }
+    this.#store = taskStore;
+    this.#ttlMs = taskTtlMs;
+  }
+
+  /** Resolves when the task can be found, while `work` goes on. */
+  async start(request: Exchange, work: Work): Promise<Task> {
+    const { principal } = request;
+    this.#quota.check(principal);
+    const task = new RunningTask(this.#store, principal, this.#ttlMs);
+    const { stored } = task;
+    const held = [this.#quota.take(principal, 'kept')];
+    const stopped = this.#quota.take(principal, 'running');
+    try {
+      await this.#store.create(stored, task.hear.bind(task));
+    } catch (error) {
+      for (const release of [...held, stopped]) release();
+      throw error;
+    }
+    releaseAt(stored.expiresAt, held);
+    // Its client will never learn the id.
+    if (request.aborted) task.hear({ cancel: true });
+    const running = this.#run(task, work).then((bytes) => {
+      stopped();
+      if (Date.now() < stored.expiresAt) held.push(this.#quota.take(principal, 'bytes', bytes));
+      this.#running.delete(task);
+    });
+    this.#running.set(task, running);
+    return withPace(stored.task);
+  }
+
+  async get(taskId: string, principal: string | undefined): Promise<Task> {
+    const stored = await this.#store.get(taskId);
+    // Another caller's task must look like none.
+    if (stored && stored.principal === principal) return withPace(stored.task);
+    throw invalidParams('There is no such task, or it has expired.');
+  }
+
+  async send(taskId: string, principal: string | undefined, message: TaskMessage): Promise<void> {
+    if (!hasEnded(await this.get(taskId, principal))) await this.#store.send(taskId, message);
+  }
+
+  /** Fails the tasks that still run here, and gives their handlers a moment to undo. */
+  async abandonAll(): Promise<void> {
+    if (this.#running.size === 0) return;
+    for (const task of this.#running.keys()) task.abandon();
+    await Promise.race([Promise.all(this.#running.values()), sleep(UNDO_MS)]);
+  }
+
+  /** Resolves to the size of the result. */
+  async #run(task: RunningTask, work: Work): Promise<number> {
+    const deadline = setTimeout(() => task.expire(), this.#ttlMs).unref();
+    let bytes = 0;
+    try {
+      const result = await work(task);
+      bytes = Buffer.byteLength(JSON.stringify(result));
+      task.complete(result);
+    } catch (error) {
+      if (!task.exchange.aborted) task.fail(toProtocolError(error));
+    }
+    clearTimeout(deadline);
+    await task.saved;
+    return bytes;
+  }
+}
+
+/** Apart from `start`, so that the timer does not keep a task's arguments alive. */
+function releaseAt(time: number, held: (() => void)[]): void {
+  setTimeout(() => {
+    for (const release of held) release();
+  }, time - Date.now()).unref();
+}
+
+/** Short tasks are polled eagerly, and long ones at leisure. */
+function withPace(task: Task): Task {
+  const age = Date.now() - Date.parse(task.createdAt);
+  return { ...task, pollIntervalMs: Math.min(Math.max(Math.round(age / 4), 100), 2000) };
+}
+
+export function tasksRequired(subject: string): ProtocolError {
+  return new ProtocolError(
+    ErrorCode.missingCapability,
+    `${subject} needs a client with the extension ${TASKS}, in revision 2026-07-28 or later.`,
+    { requiredCapabilities: { extensions: { [TASKS]: {} } } },
+  );
+}
