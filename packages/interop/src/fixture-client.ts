@@ -1,5 +1,6 @@
 #!/usr/bin/env node
-import { type Client, connect } from '@tenon-mcp/protocol/client';
+import { createPrivateKey, webcrypto } from 'node:crypto';
+import { type Client, connect, type OAuthOptions } from '@tenon-mcp/protocol/client';
 
 // The official conformance suite runs this with a mock server's URL, and watches what it sends.
 // It is not told the revision: the client finds that alone.
@@ -31,6 +32,27 @@ async function plannedCalls(client: Client): Promise<ToolCall[]> {
   });
 }
 
+async function oauthOptions(): Promise<OAuthOptions> {
+  const given = JSON.parse(context) as Partial<Record<string, string>>;
+  const { client_id: clientId, client_secret: clientSecret, private_key_pem: pem, issuer } = given;
+  const known = { clientId, clientSecret, issuer };
+  if (pem) {
+    const der = createPrivateKey(pem).export({ type: 'pkcs8', format: 'der' });
+    const algorithm = { name: 'ECDSA', namedCurve: 'P-256' };
+    return {
+      ...known,
+      privateKey: await webcrypto.subtle.importKey('pkcs8', der, algorithm, false, ['sign']),
+    };
+  }
+  if (scenario?.includes('client-credentials')) return known;
+  return {
+    ...known,
+    clientMetadataUrl: 'https://conformance-test.local/client-metadata.json',
+    // The mock asks nobody: it redirects at once.
+    openPage: (page) => fetch(page),
+  };
+}
+
 const url = process.argv.at(-1) ?? '';
 if (!URL.canParse(url) || !url.startsWith('http')) {
   console.error('Usage: tenon-fixture-client <url>');
@@ -38,12 +60,14 @@ if (!URL.canParse(url) || !url.startsWith('http')) {
 }
 
 const client = await connect(
-  { url },
+  { url, oauth: await oauthOptions() },
   {
     info: { name: 'tenon-fixture-client', version: '1.0.0' },
     elicit: () => ({ action: 'accept', content: {} }),
     sample: () => ({ role: 'assistant', model: 'none', content: { type: 'text', text: 'Hello.' } }),
     roots: () => [],
+    // The suite starts dozens of these at once.
+    probeTimeoutMs: 60_000,
   },
 );
 try {

@@ -6,6 +6,21 @@ import { type Run, requiredScenarios, runSuite } from './suite.ts';
 
 const REVISIONS = ['2025-11-25', '2026-07-28'];
 
+const CLIENT_CREDENTIALS = ['auth/client-credentials-basic', 'auth/client-credentials-jwt'];
+
+/** Not tasks-status-notifications, which the suite itself skips whatever the server does. */
+const TASKS = [
+  'lifecycle',
+  'capability-negotiation',
+  'wire-fields',
+  'request-state-removal',
+  'mrtr-input',
+  'request-headers',
+  'dispatch-and-envelope',
+  'required-task-error',
+  'mrtr-composition',
+].map((name) => `tasks-${name}`);
+
 function passes(scenario: string, { checks, succeeded }: Run): boolean {
   const own = checks.get(scenario) ?? [];
   const faults = own.filter(({ status }) => status === 'FAILURE' || status === 'WARNING');
@@ -17,10 +32,11 @@ function passes(scenario: string, { checks, succeeded }: Run): boolean {
   return passed;
 }
 
-function report(subject: string, verdicts: boolean[]): void {
-  const passed = verdicts.filter(Boolean).length;
-  console.log(`${subject}: ${passed} of ${verdicts.length} required scenarios pass`);
-  if (passed === 0 || passed < verdicts.length) process.exitCode = 1;
+function report(subject: string, run: Run, scenarios: string[]): void {
+  const passed = scenarios.filter((scenario) => passes(scenario, run)).length;
+  if (!run.succeeded) console.error(run.output);
+  console.log(`${subject}: ${passed} of ${scenarios.length} scenarios pass`);
+  if (passed === 0 || passed < scenarios.length) process.exitCode = 1;
 }
 
 const fixture = join(import.meta.dirname, '..', 'fixture-server', 'main.js');
@@ -30,30 +46,20 @@ const { url, child } = await spawnHttpServer(process.execPath, [fixture], {
 try {
   for (const revision of REVISIONS) {
     const run = runSuite(['server', '--url', url, '--requirements', revision]);
-    if (!run.succeeded) console.error(run.output);
-    report(
-      `Server, ${revision}`,
-      requiredScenarios(revision).server.map((scenario) => passes(scenario, run)),
-    );
+    report(`Server, ${revision}`, run, requiredScenarios(revision).server);
+  }
+  for (const scenario of TASKS) {
+    report(`Server, ${scenario}`, runSuite(['server', '--url', url, '--scenario', scenario]), [
+      scenario,
+    ]);
   }
 } finally {
   child.kill();
 }
 
+const CLIENT = ['client', '--command', 'node fixture-client.js', '--timeout', '120000'];
 for (const revision of REVISIONS) {
-  const scenarios = requiredScenarios(revision).client.filter((name) => !name.startsWith('auth/'));
-  const verdicts = scenarios.map((scenario) => {
-    const run = runSuite([
-      'client',
-      '--command',
-      'node fixture-client.js',
-      '--scenario',
-      scenario,
-      '--spec-version',
-      revision,
-    ]);
-    if (!run.succeeded) console.error(run.output);
-    return passes(scenario, run);
-  });
-  report(`Client without OAuth, ${revision}`, verdicts);
+  const run = runSuite([...CLIENT, '--requirements', revision]);
+  report(`Client, ${revision}`, run, requiredScenarios(revision).client);
+  report(`Client credentials, ${revision}`, run, CLIENT_CREDENTIALS);
 }

@@ -1,7 +1,7 @@
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join, sep } from 'node:path';
 import spawn from 'cross-spawn';
 import { parse } from 'yaml';
 
@@ -36,12 +36,14 @@ export function runSuite(args: string[]): Run {
       ['--import', PRELOAD, join(HOME, 'dist', 'index.js'), ...args, '--output-dir', results],
       { cwd: join(import.meta.dirname, '..'), encoding: 'utf8', maxBuffer: Infinity },
     );
-    const finished = readdirSync(results).filter((folder) =>
-      existsSync(join(results, folder, 'checks.json')),
+    const finished = readdirSync(results, { recursive: true, encoding: 'utf8' }).filter(
+      (path) => basename(path) === 'checks.json',
     );
-    const checks = finished.map((folder): [string, Check[]] => [
-      folder.replace(/^server-|-\d{4}-\d\d-\d\dT.*$/g, ''),
-      JSON.parse(readFileSync(join(results, folder, 'checks.json'), 'utf8')),
+    const checks = finished.map((path): [string, Check[]] => [
+      dirname(path)
+        .replaceAll(sep, '/')
+        .replace(/^server-|-\d{4}-\d\d-\d\dT.*$/g, ''),
+      JSON.parse(readFileSync(join(results, path), 'utf8')),
     ]);
     return { succeeded: status === 0, output: stdout + stderr, checks: new Map(checks) };
   } finally {

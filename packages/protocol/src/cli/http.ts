@@ -1,9 +1,11 @@
 import { DRAIN_MS } from '../http/handler.ts';
 import { DEFAULT_PORT, type ListenOptions, listenHttp } from '../http/listen.ts';
 import { hostName, toOrigin } from '../http/origins.ts';
+import { faultInOAuth, type OAuthOptions } from '../http/resource-server.ts';
 import { isToken } from '../http/token.ts';
 import { exitWhenDone } from '../server/exit.ts';
 import type { Server } from '../server/server.ts';
+import { takeSecret } from './environment.ts';
 import { type FlagValues, UsageError, wholeNumber } from './flags.ts';
 import type { HTTP_FLAGS } from './shared-flags.ts';
 
@@ -14,6 +16,9 @@ export async function serveHttp<Shared>(
   maxMessageBytes: number,
 ): Promise<void> {
   const options = { ...readFlags(flags), token: takeToken(), maxMessageBytes };
+  if (options.oauth && options.token) {
+    throw new UsageError('--issuer takes the place of MCP_AUTH_TOKEN. Unset that.');
+  }
   const listening = await listenHttp(server, options).catch((error: unknown) => {
     if (!(error instanceof Error && 'syscall' in error)) throw error;
     throw new UsageError(`Cannot listen (${error.message}). Choose another --port or --host.`);
@@ -35,13 +40,25 @@ function readFlags(flags: FlagValues<typeof HTTP_FLAGS>): ListenOptions {
     throw new UsageError('--host takes a name or an address, with no port.');
   }
   const port = wholeNumber('port', flags.port ?? String(DEFAULT_PORT), 0, 65_535);
-  return { host, port, allowedHosts, allowedOrigins };
+  const { sse, 'rate-limit': rate } = flags;
+  const rateLimit = rate === undefined ? undefined : wholeNumber('rate-limit', rate, 0, 1e9);
+  return { host, port, allowedHosts, allowedOrigins, sse, rateLimit, oauth: readOAuth(flags) };
 }
 
-/** Taken out of the environment, so that no program that a tool runs inherits it. */
+function readOAuth(flags: FlagValues<typeof HTTP_FLAGS>): OAuthOptions | undefined {
+  const { issuer, resource, 'read-scope': readScope, 'write-scope': writeScope } = flags;
+  if ([issuer, resource, readScope, writeScope].every((one) => one === undefined)) return undefined;
+  if (issuer === undefined || resource === undefined) {
+    throw new UsageError('OAuth needs both --issuer and --resource.');
+  }
+  const oauth = { issuer, resource, readScope, writeScope };
+  const fault = faultInOAuth(oauth);
+  if (fault) throw new UsageError(fault);
+  return oauth;
+}
+
 function takeToken(): string | undefined {
-  const token = process.env.MCP_AUTH_TOKEN?.trim();
-  delete process.env.MCP_AUTH_TOKEN;
+  const token = takeSecret('MCP_AUTH_TOKEN');
   if (!token || isToken(token)) return token;
   throw new UsageError('MCP_AUTH_TOKEN must be visible ASCII, with no spaces.');
 }

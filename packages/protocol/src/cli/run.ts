@@ -1,6 +1,7 @@
 import { MAX_MESSAGE_BYTES } from '../jsonrpc/codec.ts';
 import type { Server } from '../server/server.ts';
 import { divertStdout, serveStdio } from '../stdio/serve.ts';
+import { takeSecret } from './environment.ts';
 import {
   type CommandLine,
   describeFlags,
@@ -10,6 +11,8 @@ import {
   wholeNumber,
 } from './flags.ts';
 import { HTTP_FLAGS, SHARED_FLAGS } from './shared-flags.ts';
+
+const MIN_KEY_CHARS = 32;
 
 export interface Program<Declared extends Flags, Shared> {
   /** The name of the command. */
@@ -54,9 +57,17 @@ async function start<Declared extends Flags, Shared>(
   if (stray && !flags.http) throw new UsageError(`--${stray} needs --http.`);
   const limit = flags['max-message-bytes'] ?? String(MAX_MESSAGE_BYTES);
   const maxMessageBytes = wholeNumber('max-message-bytes', limit, 1024, 256 * 1024 * 1024);
+  const stateKey = takeSecret('MCP_STATE_KEY');
+  if (stateKey && stateKey.length < MIN_KEY_CHARS) {
+    throw new UsageError(`MCP_STATE_KEY must be at least ${MIN_KEY_CHARS} random characters.`);
+  }
   const restoreStdout = divertStdout();
   const server = await program.create(commandLine as CommandLine<Declared & typeof SHARED_FLAGS>);
   restoreStdout();
+  server.options.stateKey ??= stateKey;
+  if (flags['log-requests']) {
+    server.options.onRequest = (record): void => console.error(JSON.stringify(record));
+  }
   if (!flags.http) return serveStdio(server, { maxMessageBytes });
   // Loaded late, so that a server on stdio starts without it.
   const { serveHttp } = await import('./http.ts');

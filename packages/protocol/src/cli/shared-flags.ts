@@ -15,6 +15,16 @@ export const HTTP_FLAGS = {
     value: 'origin',
     description: 'Let pages of this origin call (repeatable)',
   },
+  issuer: { type: 'string', value: 'url', description: "Take this OAuth issuer's access tokens" },
+  resource: { type: 'string', value: 'url', description: 'The public URL, their audience' },
+  'read-scope': { type: 'string', value: 'scope', description: 'To read (default: mcp:read)' },
+  'write-scope': { type: 'string', value: 'scope', description: 'To write (default: mcp:write)' },
+  'rate-limit': {
+    type: 'string',
+    value: 'n',
+    description: "A caller's requests a minute (default: 6000; 0: any)",
+  },
+  sse: { type: 'boolean', description: 'Also serve the HTTP+SSE transport of 2024-11-05' },
 } as const satisfies Flags;
 
 export const SHARED_FLAGS = {
@@ -25,6 +35,7 @@ export const SHARED_FLAGS = {
     value: 'n',
     description: 'Refuse larger messages (default: 16 MiB)',
   },
+  'log-requests': { type: 'boolean', description: 'Write a line of JSON a request to stderr' },
   help: { type: 'boolean', short: 'h', description: 'Show this help' },
   version: { type: 'boolean', description: 'Show the version' },
 } as const satisfies Flags;

@@ -1,8 +1,13 @@
 import { setMaxListeners } from 'node:events';
+import { isRevision, LATEST_LEGACY } from '../schema/revisions.ts';
 import { Client } from './client.ts';
 import { Connection } from './connection.ts';
-import { HttpTransport, type UrlTarget } from './http.ts';
+import type { Era } from './era.ts';
+import { HttpTransport } from './http.ts';
+import { HttpWire, type UrlTarget } from './http-wire.ts';
+import { LegacyEra } from './legacy.ts';
 import { negotiate } from './negotiate.ts';
+import { NoOldSse, OldSseTransport, suggestsOldSse } from './old-sse.ts';
 import type { ClientOptions } from './options.ts';
 import { type CommandTarget, ProcessTransport } from './process.ts';
 import type { OpenTransport } from './transport.ts';
@@ -10,27 +15,52 @@ import { linked } from './waiting.ts';
 
 export type Target = CommandTarget | UrlTarget | OpenTransport;
 
+type Open = (transport: OpenTransport) => Connection;
+
 /** Starts a server or reaches one, and finds its revision. If that fails, nothing is left running. */
 export async function connect(target: Target, options: ClientOptions = {}): Promise<Client> {
-  const open: OpenTransport = (events, maxBytes) => {
-    if (typeof target === 'function') return target(events, maxBytes);
-    return 'url' in target
-      ? new HttpTransport(target, events, maxBytes)
-      : new ProcessTransport(target, events, maxBytes);
-  };
-  let connection: Connection | undefined;
+  const opened: Connection[] = [];
+  let era: Era | undefined;
   try {
-    const era = await linked([options.signal], (wanted) =>
-      negotiate(() => {
+    era = await linked([options.signal], (wanted) =>
+      reach(target, options, (transport) => {
         wanted.throwIfAborted();
-        connection = new Connection(open, options);
+        const connection = new Connection(transport, options);
         setMaxListeners(0, connection.ended);
+        opened.push(connection);
         return connection;
       }),
     );
     return new Client(era);
-  } catch (error) {
-    await connection?.close();
-    throw error;
+  } finally {
+    await Promise.all(opened.filter((one) => one !== era?.connection).map((one) => one.close()));
+  }
+}
+
+function reach(target: Target, options: ClientOptions, open: Open): Promise<Era> {
+  if (typeof target === 'function') return negotiate(() => open(target));
+  if ('url' in target) return reachUrl(target, options, open);
+  return negotiate(() => open((...given) => new ProcessTransport(target, ...given)));
+}
+
+async function reachUrl(target: UrlTarget, options: ClientOptions, open: Open): Promise<Era> {
+  const { url, oauth, sse } = target;
+  const { revision = LATEST_LEGACY } = options;
+  // Loaded late: most connections need no sign-in.
+  const authorizer = oauth && new (await import('./oauth/authorizer.ts')).Authorizer(url, oauth);
+  const over = (Kind: typeof HttpTransport | typeof OldSseTransport): Connection =>
+    open(
+      (events, maxBytes) => new Kind(new HttpWire(target, events, authorizer), events, maxBytes),
+    );
+  const hasHandshake = isRevision(revision, 'legacy');
+  if (sse && !hasHandshake) throw new TypeError(`HTTP+SSE cannot carry revision ${revision}.`);
+  if (sse) return LegacyEra.open(over(OldSseTransport), revision);
+  try {
+    return await negotiate(() => over(HttpTransport));
+  } catch (refusal) {
+    if (!hasHandshake || !suggestsOldSse(refusal)) throw refusal;
+    return LegacyEra.open(over(OldSseTransport), revision).catch((error: unknown) => {
+      throw error instanceof NoOldSse ? refusal : error;
+    });
   }
 }

@@ -64,6 +64,7 @@ export class Connection {
   readonly options: ClientOptions;
   readonly #ending = new AbortController();
   readonly #waiters = new Map<unknown, Waiter>();
+  readonly #patiences = new Set<Patience>();
   #nextId = 1;
   #warnings = 0;
 
@@ -77,6 +78,7 @@ export class Connection {
           for (const one of Array.isArray(value) ? value : [value]) this.#receive(one);
         },
         warn: (message): void => this.warn(message),
+        pausing: <Value>(work: Promise<Value>): Promise<Value> => this.pausing(work),
         sessionLost: (): void => this.listener.sessionLost?.(),
         deafened: (cause): void => this.listener.deafened?.(cause),
         closed: (reason): void => void this.close(reason),
@@ -137,9 +139,22 @@ export class Connection {
     });
   }
 
+  /** What `work` resolves to, or nothing after `silenceMs`, not counting pauses. */
+  within<Value>(silenceMs: number, work: Promise<Value>): Promise<Value | undefined> {
+    return new Promise((resolve, reject) => {
+      const patience = new Patience({ silenceMs }, () => resolve(undefined));
+      this.#patiences.add(patience);
+      void work.then(resolve, reject).finally(() => {
+        patience.stop();
+        this.#patiences.delete(patience);
+      });
+    });
+  }
+
   /** Any request that is now in flight may be waiting for `work`, so its silence is excused. */
   async pausing<Value>(work: Promise<Value>): Promise<Value> {
-    const resumptions = [...this.#waiters.values()].map(({ patience }) => patience.pause());
+    const inFlight = [...this.#waiters.values()].map(({ patience }) => patience);
+    const resumptions = [...inFlight, ...this.#patiences].map((patience) => patience.pause());
     try {
       return await work;
     } finally {
@@ -176,7 +191,7 @@ export class Connection {
   #receive(value: unknown): void {
     if (this.ended.aborted) return;
     if (!(value instanceof BadMessage)) this.options.onMessage?.('received', value);
-    const message = value instanceof BadMessage ? value : toMessage(value);
+    const message = toMessage(value);
     if (!(message instanceof BadMessage)) {
       this.#route(message);
       return;

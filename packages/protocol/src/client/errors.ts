@@ -17,6 +17,11 @@ export class HttpError extends ConnectionError {
   }
 }
 
+/** No token could be got. The server did not start the request. */
+export class AuthorizationError extends Error {
+  override readonly name = 'AuthorizationError';
+}
+
 /** The server no longer knows the session, and so did not start the request. */
 export class SessionLost extends ConnectionError {}
 

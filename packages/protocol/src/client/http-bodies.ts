@@ -29,7 +29,7 @@ export async function readEvents(
   response: IncomingMessage,
   maxBytes: number,
   position: StreamPosition,
-  onData: (bytes: Buffer) => void,
+  onData: (event: string, bytes: Buffer) => void,
 ): Promise<void> {
   const parser = createParser({
     maxBufferSize: maxBytes,
@@ -39,7 +39,7 @@ export async function readEvents(
     onEvent({ id, event = 'message', data }): void {
       if (data.length > maxBytes) throw new TooLarge(maxBytes);
       if (id !== undefined) position.lastEventId = id;
-      if (event === 'message' && data.trim() !== '') onData(Buffer.from(data, 'latin1'));
+      if (data.trim() !== '') onData(event, Buffer.from(data, 'latin1'));
     },
     onError({ type }): void {
       if (type === 'max-buffer-size-exceeded') throw new TooLarge(maxBytes);

@@ -6,6 +6,9 @@ import { decode } from '../jsonrpc/codec.ts';
 import { ErrorCode, ProtocolError } from '../jsonrpc/errors.ts';
 import { ConnectionError, excerpt, HttpError, NoReply, SessionLost } from './errors.ts';
 import { readBody } from './http-bodies.ts';
+import type { Authorizer } from './oauth/authorizer.ts';
+import type { OAuthOptions } from './oauth/options.ts';
+import type { TransportEvents } from './transport.ts';
 
 const MAX_REDIRECTS = 5;
 /** Under the five seconds after which many servers close an idle connection. */
@@ -17,7 +20,22 @@ const ErrorBody = z.object({
   error: z.object({ code: z.int(), message: z.string(), data: z.unknown().optional() }),
 });
 
+export interface UrlTarget {
+  url: string | URL;
+  /** Sent as a bearer token. */
+  token?: string;
+  headers?: Record<string, string>;
+  /** How to get a token, if the server asks for one. */
+  oauth?: OAuthOptions;
+  /** Speak HTTP+SSE of 2024-11-05 at once. By default, that is the last resort. */
+  sse?: boolean;
+}
+
 export interface Outgoing {
+  /** The default is the target's. */
+  url?: URL;
+  /** Nobody waits for it. */
+  isBackground?: boolean;
   method: 'POST' | 'GET' | 'DELETE';
   headers: Record<string, string>;
   body?: string;
@@ -28,28 +46,34 @@ export interface Outgoing {
 export class HttpWire {
   /** The URL without its query or password, either of which may be a secret. */
   readonly name: string;
-  readonly #url: URL;
+  readonly url: URL;
+  readonly #events: TransportEvents;
+  readonly #authorizer: Authorizer | undefined;
+  readonly #closing = new AbortController();
   readonly #headers: Outgoing['headers'];
   readonly #module: typeof http | typeof https;
   readonly #agent: http.Agent;
 
-  constructor(url: string | URL, headers: Outgoing['headers']) {
+  constructor(
+    { url, token, headers }: UrlTarget,
+    events: TransportEvents,
+    authorizer?: Authorizer,
+  ) {
     if (!URL.canParse(String(url)) || !/^https?:$/.test(new URL(url).protocol)) {
       throw new TypeError('The URL of a server must begin with http:// or https://.');
     }
-    this.#url = new URL(url);
-    this.#headers = headers;
-    this.name = this.#url.origin + this.#url.pathname;
-    this.#module = this.#url.protocol === 'https:' ? https : http;
+    this.url = new URL(url);
+    this.#headers = { ...headers, ...bearer(token) };
+    this.#events = events;
+    this.#authorizer = authorizer;
+    this.name = this.url.origin + this.url.pathname;
+    this.#module = this.url.protocol === 'https:' ? https : http;
     this.#agent = new this.#module.Agent({ keepAlive: true, timeout: IDLE_MS });
   }
 
   /** Throws unless the status is a success. */
   async send(outgoing: Outgoing): Promise<IncomingMessage> {
-    const response = await this.#follow({
-      ...outgoing,
-      headers: { ...this.#headers, ...outgoing.headers },
-    });
+    const response = await this.#sendAuthorized(outgoing);
     const { statusCode: status = 0 } = response;
     if (status < 300) return response;
     const body = await readBody(response, MAX_ERROR_BYTES).catch(() => Buffer.alloc(0));
@@ -73,19 +97,47 @@ export class HttpWire {
   }
 
   close(): void {
+    this.#closing.abort();
     this.#agent.destroy();
   }
 
+  /** A request that is turned away for its token has not run, so it can be sent again. */
+  async #sendAuthorized({ isBackground = false, ...outgoing }: Outgoing): Promise<IncomingMessage> {
+    const tried = new Set<string>();
+    for (;;) {
+      const token = await this.#authorizer?.token();
+      const headers = { ...this.#headers, ...bearer(token), ...outgoing.headers };
+      const response = await this.#follow({ ...outgoing, headers });
+      const { statusCode: status } = response;
+      if (!this.#authorizer || (status !== 401 && status !== 403)) return response;
+      const header = response.headers['www-authenticate'];
+      const closed = this.#closing.signal;
+      const recovery = this.#authorizer.recover({
+        status,
+        header,
+        token,
+        tried,
+        isBackground,
+        closed,
+      });
+      const isRecovered = await this.#events.pausing(recovery).catch((error: unknown) => {
+        response.resume();
+        throw error;
+      });
+      if (!isRecovered) return response;
+      response.resume();
+    }
+  }
+
   /** Follows redirects only within the origin, since the headers may hold a token. */
-  async #follow(outgoing: Outgoing): Promise<IncomingMessage> {
-    let url = this.#url;
+  async #follow({ url = this.url, ...outgoing }: Outgoing): Promise<IncomingMessage> {
     for (let redirects = 0; ; redirects++) {
       const response = await this.#sendTo(url, outgoing);
       const { location } = response.headers;
       if (!location || ![307, 308].includes(response.statusCode ?? 0)) return response;
       response.destroy();
       url = new URL(location, url);
-      if (url.origin !== this.#url.origin || redirects === MAX_REDIRECTS) {
+      if (url.origin !== this.url.origin || redirects === MAX_REDIRECTS) {
         throw new ConnectionError(
           `${this.name} redirects to ${url.origin}${url.pathname}, which is not followed.`,
         );
@@ -106,4 +158,8 @@ export class HttpWire {
       request.end(body);
     });
   }
+}
+
+function bearer(token: string | undefined): Outgoing['headers'] {
+  return token ? { authorization: `Bearer ${token}` } : {};
 }

@@ -21,9 +21,9 @@ import {
 import type { HeaderParam } from '../schema/header-params.ts';
 import { MetaKey } from '../schema/lifecycle.ts';
 import type { Revision } from '../schema/revisions.ts';
-import { ConnectionError, excerpt, HttpError, SessionLost } from './errors.ts';
+import { ConnectionError, excerpt, HttpError, isPassing, SessionLost } from './errors.ts';
 import { readBody, readEvents, type StreamPosition, TooLarge } from './http-bodies.ts';
-import { HttpWire } from './http-wire.ts';
+import type { HttpWire } from './http-wire.ts';
 import type { Transport, TransportEvents } from './transport.ts';
 import { within } from './waiting.ts';
 
@@ -32,13 +32,6 @@ const MAX_RETRY_MS = 30_000;
 const MAX_FAILED_RESUMPTIONS = 3;
 /** For what is only courteous: the goodbye, and waiting for the listening stream to open. */
 const BRIEF_MS = 1000;
-
-export interface UrlTarget {
-  url: string | URL;
-  /** Sent as a bearer token. */
-  token?: string;
-  headers?: Record<string, string>;
-}
 
 interface Pending {
   stop: AbortController;
@@ -57,9 +50,8 @@ export class HttpTransport implements Transport {
   #session: Record<string, string> = {};
   #listening = new AbortController();
 
-  constructor({ url, token, headers }: UrlTarget, events: TransportEvents, maxBytes: number) {
-    const credentials = token ? { authorization: `Bearer ${token}` } : undefined;
-    this.#wire = new HttpWire(url, { ...headers, ...credentials });
+  constructor(wire: HttpWire, events: TransportEvents, maxBytes: number) {
+    this.#wire = wire;
     this.#events = events;
     this.#maxBytes = maxBytes;
   }
@@ -96,6 +88,7 @@ export class HttpTransport implements Transport {
       const goodbye = {
         method: 'DELETE',
         headers: this.#session,
+        isBackground: true,
         signal: AbortSignal.timeout(BRIEF_MS),
       } as const;
       await this.#wire.send(goodbye).catch(() => {});
@@ -191,7 +184,9 @@ export class HttpTransport implements Transport {
   }
 
   #read(response: IncomingMessage, position: StreamPosition): Promise<void> {
-    return readEvents(response, this.#maxBytes, position, (bytes) => this.#deliver(decode(bytes)));
+    return readEvents(response, this.#maxBytes, position, (event, bytes) => {
+      if (event === 'message') this.#deliver(decode(bytes));
+    });
   }
 
   #deliver(value: unknown): void {
@@ -225,7 +220,7 @@ export class HttpTransport implements Transport {
       accept: EVENT_STREAM,
       ...(lastEventId && { 'last-event-id': lastEventId }),
     };
-    const response = await this.#wire.send({ method: 'GET', headers, signal });
+    const response = await this.#wire.send({ method: 'GET', headers, signal, isBackground: true });
     if (typeOf(response) === EVENT_STREAM) return response;
     response.destroy();
     throw new HttpError(405, 'The server offers no stream.');
@@ -245,7 +240,7 @@ function modernHeaders(
 
 /** Whether the server said no, as opposed to failing for the moment. */
 function isRefusal(error: unknown): boolean {
-  if (error instanceof HttpError) return error.status < 500 && error.status !== 429;
+  if (error instanceof HttpError) return !isPassing(error);
   return error instanceof ProtocolError || error instanceof SessionLost;
 }
 

@@ -11,7 +11,7 @@ import { InitializeResult } from '../schema/lifecycle.ts';
 import type { LogLevel, SubscriptionFilter } from '../schema/notifications.ts';
 import { isRevision, type Revision } from '../schema/revisions.ts';
 import { answer, capabilitiesOf } from './answers.ts';
-import { type Connection, type SendOptions, TIMEOUT_MS } from './connection.ts';
+import { type Connection, type SendOptions, silenceOf } from './connection.ts';
 import {
   changeIn,
   type Era,
@@ -24,7 +24,6 @@ import {
 import { badReply, ConnectionError, SessionLost, TimeoutError } from './errors.ts';
 import { LegacySubscriptions } from './legacy-subscriptions.ts';
 import type { RequestOptions } from './options.ts';
-import { Patience } from './patience.ts';
 import { linked } from './waiting.ts';
 
 const MAX_OPEN_QUESTIONS = 1000;
@@ -147,19 +146,13 @@ export class LegacyEra implements Era {
   }
 
   /** Resolves once the server has it, so that later requests cannot overtake it. */
-  #notify(method: string): Promise<void> {
+  async #notify(method: string): Promise<void> {
     const { transport, options, ended } = this.connection;
-    return new Promise((resolve, reject) => {
-      ended.throwIfAborted();
-      const patience = new Patience({ silenceMs: options.timeoutMs ?? TIMEOUT_MS }, (reason) => {
-        reject(new TimeoutError(`${method} ${reason}.`));
-      });
-
-      transport
-        .send(notification(method))
-        .then(resolve, reject)
-        .finally(() => patience.stop());
-    });
+    const silenceMs = silenceOf({}, options);
+    ended.throwIfAborted();
+    const sent = transport.send(notification(method)).then(() => true);
+    if (await this.connection.within(silenceMs, sent)) return;
+    throw new TimeoutError(`${method} got no answer within ${silenceMs / 1000} s.`);
   }
 
   #hear(heard: Notification): void {

@@ -11,10 +11,17 @@ import {
 } from '../schema/revisions.ts';
 import type { Connection } from './connection.ts';
 import type { Era, Introduction } from './era.ts';
-import { badReply, ConnectionError, excerpt, HttpError, TimeoutError } from './errors.ts';
+import {
+  AuthorizationError,
+  badReply,
+  ConnectionError,
+  excerpt,
+  HttpError,
+  isPassing,
+  TimeoutError,
+} from './errors.ts';
 import { LegacyEra } from './legacy.ts';
 import { envelopeOf, ModernEra } from './modern.ts';
-import { within } from './waiting.ts';
 
 const PROBE_TIMEOUT_MS = 5000;
 const MODERN_ERRORS = new Set<number>([
@@ -35,10 +42,10 @@ export async function negotiate(open: () => Connection): Promise<Era> {
   if (revision && eraOf(revision) === 'legacy') return LegacyEra.open(connection, revision);
 
   const probing = probe(connection).catch((failure: unknown): Finding => ({ failure }));
-  const finding = revision ? await probing : await within(probeTimeoutMs, probing);
+  const finding = revision ? await probing : await connection.within(probeTimeoutMs, probing);
   if (finding && 'modern' in finding) return new ModernEra(connection, finding.modern);
   if (finding && 'handshake' in finding) return LegacyEra.open(connection, finding.handshake);
-  if (finding && (revision || isModern(finding.failure))) throw finding.failure;
+  if (finding && (revision || isFinal(finding.failure))) throw finding.failure;
   try {
     return await LegacyEra.open(connection, LATEST_LEGACY);
   } catch (error) {
@@ -48,12 +55,12 @@ export async function negotiate(open: () => Connection): Promise<Era> {
       return LegacyEra.open(open(), LATEST_LEGACY);
     }
     // A modern server that was slow to start has by now answered the probe too.
-    const late = error instanceof TimeoutError ? undefined : await within(probeTimeoutMs, probing);
+    const late =
+      error instanceof TimeoutError ? undefined : await connection.within(probeTimeoutMs, probing);
     if (late && 'modern' in late) return new ModernEra(connection, late.modern);
     // A modern server that is down for the moment refuses the handshake for a reason of no interest.
     const failure = late && 'failure' in late && late.failure;
-    if (failure instanceof HttpError && (failure.status >= 500 || failure.status === 429))
-      throw failure;
+    if (failure instanceof HttpError && isPassing(failure)) throw failure;
     throw error;
   }
 }
@@ -98,7 +105,8 @@ function choose(offered: unknown[], only: Revision | undefined): Revision {
   throw new NoCommonRevision(`The server speaks ${theirs}, and this client ${ours.join(', ')}.`);
 }
 
-function isModern(failure: unknown): boolean {
-  if (failure instanceof NoCommonRevision) return true;
+/** Whether a handshake would fare no better. */
+function isFinal(failure: unknown): boolean {
+  if (failure instanceof NoCommonRevision || failure instanceof AuthorizationError) return true;
   return failure instanceof ProtocolError && MODERN_ERRORS.has(failure.code);
 }

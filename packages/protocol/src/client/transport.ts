@@ -8,6 +8,8 @@ export interface TransportEvents {
   receive(value: unknown): void;
   /** Something was wrong, but the connection goes on. */
   warn(message: string): void;
+  /** While `work` goes on, such as a sign-in, no time-out for silence runs. */
+  pausing<Value>(work: Promise<Value>): Promise<Value>;
   sessionLost(): void;
   /** What belongs to no request can no longer be heard. */
   deafened(cause: Error): void;

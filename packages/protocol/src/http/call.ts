@@ -5,6 +5,9 @@ export type HeaderValues = Record<string, string>;
 /** One HTTP request and its response: all that the handler needs of node:http or of fetch. */
 export interface HttpCall {
   readonly method: string;
+  readonly path: string;
+  /** Empty, or with its question mark. */
+  readonly query: string;
   /** The address on this machine that the request came to, where that is known. */
   readonly localAddress?: string;
   /** Headers to send with whatever the response turns out to be. */
@@ -37,7 +40,7 @@ export class Refusal extends ProtocolError {
   readonly headers: HeaderValues;
 
   constructor(status: number, message: string, headers: HeaderValues = {}) {
-    super(status === 503 ? ErrorCode.busy : ErrorCode.invalidRequest, message);
+    super(status === 503 || status === 429 ? ErrorCode.busy : ErrorCode.invalidRequest, message);
     this.status = status;
     this.headers = headers;
   }

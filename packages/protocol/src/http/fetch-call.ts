@@ -2,6 +2,8 @@ import type { BodySink, HeaderValues, HttpCall, ResponseStream } from './call.ts
 
 export class FetchCall implements HttpCall {
   readonly method: string;
+  readonly path: string;
+  readonly query: string;
   readonly responseHeaders: HeaderValues = {};
   readonly closed: Promise<void>;
   readonly response: Promise<Response>;
@@ -11,6 +13,7 @@ export class FetchCall implements HttpCall {
 
   constructor(request: Request) {
     this.method = request.method;
+    ({ pathname: this.path, search: this.query } = new URL(request.url));
     this.#request = request;
     this.closed = new Promise((resolve) => {
       this.#close = resolve;

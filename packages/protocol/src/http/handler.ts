@@ -5,59 +5,81 @@ import {
   errorResponse,
   isRequest,
   type Message,
+  type Request,
   toMessage,
 } from '../jsonrpc/messages.ts';
+import { RESOURCE_METADATA } from '../oauth/urls.ts';
 import { isRevision } from '../schema/revisions.ts';
 import { MAX_RUNNING } from '../server/gate.ts';
 import { hasEnvelope } from '../server/modern/envelope.ts';
+import { recordOf } from '../server/request-log.ts';
 import type { Server } from '../server/server.ts';
+import { Access, type AccessOptions, type Caller } from './access.ts';
 import { BodyReader } from './body.ts';
 import { type HttpCall, Refusal, unavailable } from './call.ts';
-import { EVENT_STREAM, Header, JSON_TYPE, mediaType } from './headers.ts';
+import { accepts, EVENT_STREAM, Header, JSON_TYPE, mediaType } from './headers.ts';
+import { OldSseStreams } from './old-sse.ts';
 import { OriginGuard, type OriginOptions } from './origins.ts';
 import { respondWithJson } from './reply.ts';
 import { checkVersionHeader, type SessionOptions, Sessions } from './sessions.ts';
 import { StatelessRequests } from './stateless.ts';
-import { TokenGuard, type TokenOptions } from './token.ts';
 import { Workload } from './workload.ts';
 
 export const DRAIN_MS = 10_000;
 const UNDO_MS = 1000;
 
-export interface HttpOptions extends OriginOptions, TokenOptions, SessionOptions {
+export interface HttpOptions extends OriginOptions, AccessOptions, SessionOptions {
   /** The largest body to accept. The default is 16 MiB. */
   maxMessageBytes?: number;
+  /** Also serves the HTTP+SSE transport of 2024-11-05. */
+  sse?: boolean;
+}
+
+export type Route = 'mcp' | 'health' | 'unknown';
+
+/** A call, and what has been learnt of it so far. */
+interface Visit {
+  call: HttpCall;
+  caller: Caller;
+  requests: Request[];
 }
 
 /** Streamable HTTP for both eras: guards a call, reads it, and hands it to its era. */
 export class HttpHandler<Shared> {
+  readonly #server: Server<Shared>;
   readonly #origins: OriginGuard;
-  readonly #tokens: TokenGuard;
+  readonly #access: Access<Shared>;
   readonly #bodies: BodyReader;
   readonly #stateless: StatelessRequests<Shared>;
   readonly #sessions: Sessions<Shared>;
+  readonly #oldSse: OldSseStreams<Shared> | undefined;
   readonly #workload = new Workload();
   #closing: Promise<void> | undefined;
 
   constructor(server: Server<Shared>, options: HttpOptions, isExposed = false) {
-    this.#origins = new OriginGuard(options);
-    this.#tokens = new TokenGuard(options, !isExposed && !!server.options.holdsNothingPrivate);
+    this.#server = server;
+    this.#access = new Access(server, options, isExposed);
+    this.#origins = new OriginGuard(options, options.oauth?.resource);
     this.#bodies = new BodyReader(options.maxMessageBytes ?? MAX_MESSAGE_BYTES);
     this.#stateless = new StatelessRequests(server);
     this.#sessions = new Sessions(server, options);
+    this.#oldSse = options.sse ? new OldSseStreams(server, options) : undefined;
   }
 
   /** It never rejects. */
-  async handle(call: HttpCall, route: 'mcp' | 'health' | 'unknown' = 'mcp'): Promise<void> {
+  async handle(call: HttpCall, route: Route = 'mcp'): Promise<void> {
+    const visit: Visit = { call, caller: {}, requests: [] };
+    const { metadata } = this.#access.guard;
     this.#workload.begin();
     try {
       this.#origins.check(call);
       this.#checkOpen();
-      if (route === 'unknown') throw new Refusal(404, 'The MCP endpoint is /mcp.');
-      if (route === 'health') respondWithJson(call, 200, '{"status":"ok"}');
-      else await this.#serve(call);
+      if (metadata && call.path.startsWith(RESOURCE_METADATA)) respondWithJson(call, 200, metadata);
+      else if (route === 'unknown') throw new Refusal(404, 'The MCP endpoint is /mcp.');
+      else if (route === 'health') respondWithJson(call, 200, '{"status":"ok"}');
+      else await this.#serve(visit);
     } catch (error) {
-      refuse(call, error);
+      this.#refuse(visit, error);
     }
     await call.closed;
     this.#workload.end();
@@ -70,11 +92,10 @@ export class HttpHandler<Shared> {
   }
 
   async #drain(): Promise<void> {
-    this.#stateless.shutDown();
-    this.#sessions.shutDown();
+    const transports = [this.#stateless, this.#sessions, this.#oldSse];
+    for (const transport of transports) transport?.shutDown();
     await this.#workload.cleared(DRAIN_MS);
-    this.#stateless.abortAll();
-    this.#sessions.abortAll();
+    for (const transport of transports) transport?.abortAll();
     await this.#workload.cleared(UNDO_MS);
   }
 
@@ -82,12 +103,19 @@ export class HttpHandler<Shared> {
     if (this.#closing) throw unavailable('The server is stopping.');
   }
 
-  async #serve(call: HttpCall): Promise<void> {
+  async #serve(visit: Visit): Promise<void> {
+    const { call } = visit;
     const { method } = call;
     // A browser sends no credentials with its preflight.
     if (method === 'OPTIONS') return call.respond(204);
-    const principal = await this.#tokens.check(call);
-    if (method === 'POST') return this.#post(call, principal);
+    visit.caller = await this.#access.guard.identify(call);
+    if (method === 'POST') return this.#post(visit);
+    this.#access.admit(visit.caller, [], method === 'GET' ? 1 : 0);
+    const { principal } = visit.caller;
+    if (this.#oldSse?.claims(call)) {
+      checkAccepts(call, EVENT_STREAM);
+      return this.#oldSse.open(call, principal);
+    }
     if ((method !== 'GET' && method !== 'DELETE') || call.header(Header.session) === undefined) {
       const reason = 'Send a POST. GET and DELETE exist only within a session.';
       throw new Refusal(405, reason, { allow: 'POST, GET, DELETE' });
@@ -102,49 +130,76 @@ export class HttpHandler<Shared> {
     });
   }
 
-  async #post(call: HttpCall, principal: string | undefined): Promise<void> {
+  async #post(visit: Visit): Promise<void> {
+    const { call, caller } = visit;
+    const oldSse = this.#oldSse?.claims(call) ? this.#oldSse : undefined;
     if (mediaType(call.header('content-type')) !== JSON_TYPE) {
       throw new Refusal(415, `The Content-Type must be ${JSON_TYPE}.`);
     }
-    checkAccepts(call, JSON_TYPE, EVENT_STREAM);
+    if (!oldSse) checkAccepts(call, JSON_TYPE, EVENT_STREAM);
     const value = decode(await this.#bodies.read(call));
     this.#checkOpen();
-    if (Array.isArray(value)) {
-      return this.#postInSession(call, principal, value, requestsInBatch(call, value));
-    }
-    const message = value instanceof BadMessage ? value : toMessage(value);
-    if (message instanceof BadMessage) {
-      if (call.header(Header.session) === undefined) throw message;
-      // A session knows how its revision spells an error that has no id.
-      return this.#postInSession(call, principal, message, 0);
-    }
+    const read = Array.isArray(value) ? value.map(toMessage) : [toMessage(value)];
+    const messages = read.filter((one): one is Message => !(one instanceof BadMessage));
+    visit.requests = messages.filter(isRequest);
+    this.#access.admit(caller, visit.requests);
 
+    const [first] = read;
+    if (oldSse) return this.#run(visit, () => oldSse.post(call, caller.principal, value));
+    if (Array.isArray(value)) {
+      if (!messages.some((one) => isStateless(call, one))) return this.#postInSession(visit, value);
+      // Their headers could not be checked.
+      throw new Refusal(400, 'A batch cannot hold stateless requests. Send one at a time.');
+    }
+    if (!(first instanceof BadMessage)) return this.#postMessage(visit, first as Message);
+    if (call.header(Header.session) === undefined) throw first;
+    // A session knows how its revision spells an error that has no id.
+    return this.#postInSession(visit, first);
+  }
+
+  #postMessage(visit: Visit, message: Message): Promise<void> | undefined {
+    const { call } = visit;
+    const { principal } = visit.caller;
     if (!isStateless(call, message)) {
-      if (!isRequest(message)) return this.#postInSession(call, principal, message, 0);
-      if (message.method === 'initialize') return this.#sessions.open(call, message, principal);
-      return this.#postInSession(call, principal, message, 1);
+      return isRequest(message) && message.method === 'initialize'
+        ? this.#sessions.open(call, message, principal)
+        : this.#postInSession(visit, message);
+    }
+    if (isRequest(message)) {
+      // Subscriptions have a cap of their own.
+      const weight = message.method === 'subscriptions/listen' ? 0 : 1;
+      return this.#workload.run(weight, () => this.#stateless.serve(call, message, principal));
     }
     if (!('method' in message))
       throw new Refusal(400, 'Without a session, no response is awaited.');
-    if (!isRequest(message)) {
-      checkVersionHeader(call);
-      return call.respond(202);
-    }
-    // Subscriptions have a cap of their own.
-    const weight = message.method === 'subscriptions/listen' ? 0 : 1;
-    return this.#workload.run(weight, () => this.#stateless.serve(call, message, principal));
+    checkVersionHeader(call);
+    call.respond(202);
+    return undefined;
+  }
+
+  #postInSession(visit: Visit, value: unknown): Promise<void> {
+    const { call, caller, requests } = visit;
+    return this.#run(visit, () =>
+      this.#sessions.use(call, caller.principal, (session) =>
+        session.post(call, value, requests.length > 0),
+      ),
+    );
   }
 
   /** Answers and cancellations weigh nothing, so they get through when the server is full. */
-  #postInSession(
-    call: HttpCall,
-    principal: string | undefined,
-    value: unknown,
-    requests: number,
-  ): Promise<void> {
-    return this.#workload.run(Math.min(requests, MAX_RUNNING), () =>
-      this.#sessions.use(call, principal, (session) => session.post(call, value, requests > 0)),
-    );
+  #run({ requests }: Visit, work: () => Promise<void>): Promise<void> {
+    return this.#workload.run(Math.min(requests.length, MAX_RUNNING), work);
+  }
+
+  #refuse({ call, caller, requests: [request] }: Visit, error: unknown): void {
+    if (error instanceof Refusal) Object.assign(call.responseHeaders, error.headers);
+    const [status, id] =
+      error instanceof BadMessage
+        ? [400, error.id]
+        : [error instanceof Refusal ? error.status : 500];
+    respondWithJson(call, status, encode(errorResponse(id, mask(error))));
+    const { onRequest } = this.#server.options;
+    onRequest?.(recordOf(request, caller.principal, { outcome: 'refused', status }));
   }
 }
 
@@ -156,27 +211,8 @@ function isStateless(call: HttpCall, message: Message): boolean {
   return isRequest(message) || call.header(Header.session) === undefined;
 }
 
-function requestsInBatch(call: HttpCall, batch: unknown[]): number {
-  const messages = batch
-    .map(toMessage)
-    .filter((one): one is Message => !(one instanceof BadMessage));
-  // Their headers could not be checked.
-  if (messages.some((one) => isStateless(call, one))) {
-    throw new Refusal(400, 'A batch cannot hold stateless requests. Send one at a time.');
-  }
-  return messages.filter(isRequest).length;
-}
-
 function checkAccepts(call: HttpCall, ...types: string[]): void {
-  const accepted = (call.header('accept') ?? '*/*').split(',').map((one) => mediaType(one));
-  const accepts = (type: string): boolean =>
-    accepted.some((one) => one === type || one === '*/*' || one === type.replace(/\/.*/, '/*'));
-  if (!types.every(accepts)) throw new Refusal(406, `Accept must list ${types.join(' and ')}.`);
-}
-
-function refuse(call: HttpCall, error: unknown): void {
-  if (error instanceof Refusal) Object.assign(call.responseHeaders, error.headers);
-  const [status, id] =
-    error instanceof BadMessage ? [400, error.id] : [error instanceof Refusal ? error.status : 500];
-  respondWithJson(call, status, encode(errorResponse(id, mask(error))));
+  if (!accepts(call.header('accept'), types)) {
+    throw new Refusal(406, `Accept must list ${types.join(' and ')}.`);
+  }
 }

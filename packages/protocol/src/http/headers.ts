@@ -58,3 +58,11 @@ export function headerMatches(header: string | undefined, value: Mirrored): bool
 export function mediaType(header = ''): string {
   return (header.split(';', 1)[0] as string).trim().toLowerCase();
 }
+
+/** Whether an `Accept` header allows each of the types. */
+export function accepts(header: string | undefined, types: string[]): boolean {
+  const listed = (header ?? '*/*').split(',').map((one) => mediaType(one));
+  return types.every((type) =>
+    listed.some((one) => one === type || one === '*/*' || one === type.replace(/\/.*/, '/*')),
+  );
+}

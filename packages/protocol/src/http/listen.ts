@@ -1,15 +1,15 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { type AddressInfo, isIP, isIPv6 } from 'node:net';
+import { isLoopback } from '../oauth/urls.ts';
 import type { Server } from '../server/server.ts';
 import { BODY_DEADLINE_MS } from './body.ts';
-import { HttpHandler, type HttpOptions } from './handler.ts';
+import { HttpHandler, type HttpOptions, type Route } from './handler.ts';
 import { NodeCall } from './node-call.ts';
-import { isLoopback } from './origins.ts';
 
 export const DEFAULT_PORT = 3000;
 const MAX_CONNECTIONS = 10_000;
-const ROUTES = new Map<string, 'mcp' | 'health'>([
+const ROUTES = new Map<string, Route>([
   ['/mcp', 'mcp'],
   ['/mcp/', 'mcp'],
   ['/health', 'health'],
@@ -45,9 +45,12 @@ export async function listenHttp<Shared>(
   const host = options.host || '127.0.0.1';
   const names = isIP(host) ? allowedHosts : [...allowedHosts, host];
   const handler = new HttpHandler(server, { ...options, allowedHosts: names }, !isLoopback(host));
+  const routes = new Map(ROUTES);
+  if (options.sse) routes.set('/sse', 'mcp');
+  if (options.oauth) routes.set(new URL(options.oauth.resource).pathname, 'mcp');
   const listener = createServer(TIMEOUTS, (request, response) => {
-    const [path = ''] = (request.url ?? '').split('?', 1);
-    void handler.handle(new NodeCall(request, response), ROUTES.get(path) ?? 'unknown');
+    const call = new NodeCall(request, response);
+    void handler.handle(call, routes.get(call.path) ?? 'unknown');
   });
   listener.maxConnections = MAX_CONNECTIONS;
   await once(listener.listen(port, host), 'listening');

@@ -3,13 +3,20 @@ import type { BodySink, HeaderValues, HttpCall, ResponseStream } from './call.ts
 
 export class NodeCall implements HttpCall {
   readonly method: string;
+  readonly path: string;
+  readonly query: string;
   readonly localAddress: string | undefined;
   readonly responseHeaders: HeaderValues = {};
   readonly closed: Promise<void>;
   readonly #request: IncomingMessage & { body?: unknown };
   readonly #response: ServerResponse;
 
-  constructor(request: IncomingMessage, response: ServerResponse) {
+  constructor(request: IncomingMessage & { originalUrl?: string }, response: ServerResponse) {
+    // Express cuts the place of a mount from `url`.
+    const url = request.originalUrl ?? request.url ?? '';
+    const mark = url.includes('?') ? url.indexOf('?') : url.length;
+    this.path = url.slice(0, mark);
+    this.query = url.slice(mark);
     this.method = request.method ?? '';
     this.localAddress = request.socket.localAddress;
     this.#request = request;

@@ -1,4 +1,5 @@
 import { quote } from '../jsonrpc/errors.ts';
+import { isLoopback } from '../oauth/urls.ts';
 import { type HttpCall, Refusal } from './call.ts';
 import { Header } from './headers.ts';
 
@@ -7,11 +8,6 @@ export interface OriginOptions {
   allowedHosts?: string[];
   /** Web origins, such as `https://app.example`, whose pages may call the server. */
   allowedOrigins?: string[];
-}
-
-/** Takes an address, or a host as URLs spell it. */
-export function isLoopback(host: string): boolean {
-  return /^(localhost|(::ffff:)?127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(host);
 }
 
 /** The name in a `Host` header. Nothing if it holds more than a name and a port. */
@@ -31,10 +27,11 @@ export class OriginGuard {
   readonly #hosts: Set<string>;
   readonly #origins: Set<string>;
 
-  constructor({ allowedHosts = [], allowedOrigins = [] }: OriginOptions) {
+  constructor({ allowedHosts = [], allowedOrigins = [] }: OriginOptions, publicUrl?: string) {
     this.#hosts = new Set(
       allowedHosts.map((host) => hostName(host) ?? misspelt(host, 'host name')),
     );
+    if (publicUrl) this.#hosts.add(new URL(publicUrl).hostname);
     this.#origins = new Set(allowedOrigins.map((one) => toOrigin(one) ?? misspelt(one, 'origin')));
   }
 

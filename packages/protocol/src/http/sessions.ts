@@ -7,6 +7,8 @@ import { Header } from './headers.ts';
 import { Reply } from './reply.ts';
 import { HttpSession } from './session.ts';
 
+export const MAX_SESSIONS = 2000;
+
 export interface SessionOptions {
   /** The default is 2,000. Beyond it, the session that has been idle longest makes way. */
   maxSessions?: number;
@@ -23,7 +25,7 @@ export class Sessions<Shared> {
   readonly #expiries = new Map<HttpSession<Shared>, NodeJS.Timeout>();
 
   constructor(server: Server<Shared>, options: SessionOptions) {
-    const { maxSessions = 2000, sessionIdleMs = 3_600_000 } = options;
+    const { maxSessions = MAX_SESSIONS, sessionIdleMs = 3_600_000 } = options;
     this.#server = server;
     this.#options = { maxSessions, sessionIdleMs: Math.min(sessionIdleMs, 2 ** 31 - 1) };
   }

@@ -1,6 +1,8 @@
 import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
+import { isLoopback } from '../oauth/urls.ts';
+import type { Caller, Guard } from './access.ts';
 import { type HttpCall, Refusal } from './call.ts';
-import { hostName, isLoopback } from './origins.ts';
+import { hostName } from './origins.ts';
 
 /** Names the caller to whom a bearer token belongs, or gives nothing to refuse it. */
 export type Authenticate = (token: string) => string | undefined | Promise<string | undefined>;
@@ -12,7 +14,8 @@ export interface TokenOptions {
   authenticate?: Authenticate;
 }
 
-export class TokenGuard {
+/** One fixed token, or an author's own check. A server that holds nothing private may go without. */
+export class TokenGuard implements Guard {
   readonly #authenticate: Authenticate | undefined;
 
   constructor(options: TokenOptions, mayGoWithout: boolean) {
@@ -22,11 +25,9 @@ export class TokenGuard {
     else if (token || !mayGoWithout) this.#authenticate = accepting(token || generateToken());
   }
 
-  /** The principal, if there is one. */
-  check(call: HttpCall): Promise<string> | undefined {
+  identify(call: HttpCall): Caller | Promise<Caller> {
     if (this.#authenticate) return identify(call, this.#authenticate);
-    if (isLoopback(call.localAddress ?? hostName(call.header('host') ?? '') ?? ''))
-      return undefined;
+    if (isLoopback(call.localAddress ?? hostName(call.header('host') ?? '') ?? '')) return {};
     throw new Refusal(403, 'Without a token, this server answers only on loopback.');
   }
 }
@@ -35,10 +36,14 @@ export function isToken(text: string): boolean {
   return /^[!-~]+$/.test(text);
 }
 
-async function identify(call: HttpCall, authenticate: Authenticate): Promise<string> {
-  const token = /^Bearer +(\S+)$/i.exec(call.header('authorization') ?? '')?.[1];
+export function bearerToken(call: HttpCall): string | undefined {
+  return /^Bearer +(\S+)$/i.exec(call.header('authorization') ?? '')?.[1];
+}
+
+async function identify(call: HttpCall, authenticate: Authenticate): Promise<Caller> {
+  const token = bearerToken(call);
   const principal = token && (await authenticate(token));
-  if (principal) return principal;
+  if (principal) return { principal };
   throw token
     ? new Refusal(401, 'The bearer token is not valid.', {
         'www-authenticate': 'Bearer error="invalid_token"',

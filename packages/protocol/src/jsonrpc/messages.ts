@@ -63,6 +63,7 @@ export function errorResponse(
 }
 
 export function toMessage(value: unknown): Message | BadMessage {
+  if (value instanceof BadMessage) return value;
   if (!isObject(value)) return invalid('a message must be a JSON object');
   if (!('method' in value) && ('result' in value || 'error' in value)) return toResponse(value);
   const fault = faultInCall(value);

@@ -85,7 +85,7 @@ export class Endpoint<Shared = unknown> {
   }
 
   async #handle(value: unknown, arrival: Arrival): Promise<Response | undefined> {
-    const message = value instanceof BadMessage ? value : toMessage(value);
+    const message = toMessage(value);
     if (message instanceof BadMessage) return errorResponse(message.id ?? this.#noId(), message);
     if (!isRequest(message)) {
       if ('method' in message && message.method === 'notifications/cancelled') {
