@@ -2,6 +2,7 @@ import { DRAIN_MS } from '../http/handler.ts';
 import { DEFAULT_PORT, type ListenOptions, listenHttp } from '../http/listen.ts';
 import { hostName, toOrigin } from '../http/origins.ts';
 import { faultInOAuth, type OAuthOptions } from '../http/resource-server.ts';
+import { isInstanceName } from '../http/sessions.ts';
 import { isToken } from '../http/token.ts';
 import { exitWhenDone } from '../server/exit.ts';
 import type { Server } from '../server/server.ts';
@@ -40,9 +41,21 @@ function readFlags(flags: FlagValues<typeof HTTP_FLAGS>): ListenOptions {
     throw new UsageError('--host takes a name or an address, with no port.');
   }
   const port = wholeNumber('port', flags.port ?? String(DEFAULT_PORT), 0, 65_535);
-  const { sse, 'rate-limit': rate } = flags;
+  const { sse, instance, 'rate-limit': rate } = flags;
+  if (instance !== undefined && !isInstanceName(instance)) {
+    throw new UsageError('--instance takes up to 64 letters, digits, - and _.');
+  }
   const rateLimit = rate === undefined ? undefined : wholeNumber('rate-limit', rate, 0, 1e9);
-  return { host, port, allowedHosts, allowedOrigins, sse, rateLimit, oauth: readOAuth(flags) };
+  return {
+    host,
+    port,
+    allowedHosts,
+    allowedOrigins,
+    sse,
+    instance,
+    rateLimit,
+    oauth: readOAuth(flags),
+  };
 }
 
 function readOAuth(flags: FlagValues<typeof HTTP_FLAGS>): OAuthOptions | undefined {

@@ -24,6 +24,7 @@ export const HTTP_FLAGS = {
     value: 'n',
     description: "A caller's requests a minute (default: 6000; 0: any)",
   },
+  instance: { type: 'string', value: 'name', description: 'Begin the ids of sessions with this' },
   sse: { type: 'boolean', description: 'Also serve the HTTP+SSE transport of 2024-11-05' },
 } as const satisfies Flags;
 

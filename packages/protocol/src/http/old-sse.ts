@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { isObject } from '../jsonrpc/messages.ts';
 import { isRevision } from '../schema/revisions.ts';
 import { Endpoint } from '../server/endpoint.ts';
@@ -6,7 +5,7 @@ import type { Server } from '../server/server.ts';
 import { type HttpCall, Refusal, unavailable } from './call.ts';
 import { Header } from './headers.ts';
 import { abandonment, Reply } from './reply.ts';
-import { MAX_SESSIONS, type SessionOptions } from './sessions.ts';
+import { MAX_SESSIONS, newSessionId, type SessionOptions } from './sessions.ts';
 
 // The HTTP+SSE transport of 2024-11-05, which the specification has deprecated.
 
@@ -22,13 +21,13 @@ interface Stream<Shared> {
 /** Each client holds one stream, which carries all that the server says and is its session. */
 export class OldSseStreams<Shared> {
   readonly #server: Server<Shared>;
-  readonly #max: number;
+  readonly #options: SessionOptions;
   readonly #streams = new Map<string | null, Stream<Shared>>();
   #isStopping = false;
 
-  constructor(server: Server<Shared>, { maxSessions = MAX_SESSIONS }: SessionOptions) {
+  constructor(server: Server<Shared>, options: SessionOptions) {
     this.#server = server;
-    this.#max = maxSessions;
+    this.#options = options;
   }
 
   /** Whether the call opens a stream, or posts to one. No newer client sends either. */
@@ -39,8 +38,10 @@ export class OldSseStreams<Shared> {
   }
 
   open(call: HttpCall, principal: string | undefined): void {
-    if (this.#streams.size >= this.#max) throw unavailable(`All ${this.#max} streams are in use.`);
-    const id = randomUUID();
+    const { maxSessions = MAX_SESSIONS, instance } = this.#options;
+    if (this.#streams.size >= maxSessions)
+      throw unavailable(`All ${maxSessions} streams are in use.`);
+    const id = newSessionId(instance);
     const reply = new Reply(call);
     const endpoint = new Endpoint(this.#server, reply.send);
     this.#streams.set(id, { principal, endpoint, reply, unanswered: 0 });

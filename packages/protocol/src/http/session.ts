@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { isObject, isRequest, type Notification, type Send } from '../jsonrpc/messages.ts';
 import { supports } from '../schema/revisions.ts';
 import { Endpoint } from '../server/endpoint.ts';
@@ -13,7 +12,7 @@ const UNDELIVERED_MS = 60_000;
 
 /** A handshake client over HTTP: its endpoint, and the streams on which it listens. */
 export class HttpSession<Shared> {
-  readonly id: string = randomUUID();
+  readonly id: string;
   readonly principal: string | undefined;
   readonly endpoint: Endpoint<Shared>;
   /** How many of its HTTP calls are being served. */
@@ -25,7 +24,8 @@ export class HttpSession<Shared> {
   readonly #replies = new Map<number, ResumableReply>();
   #nextReplyId = 1;
 
-  constructor(server: Server<Shared>, principal: string | undefined) {
+  constructor(server: Server<Shared>, id: string, principal: string | undefined) {
+    this.id = id;
     this.principal = principal;
     this.endpoint = new Endpoint(server, this.#send);
   }

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { quote } from '../jsonrpc/errors.ts';
 import type { Request, Response } from '../jsonrpc/messages.ts';
 import { isRevision } from '../schema/revisions.ts';
@@ -14,6 +15,16 @@ export interface SessionOptions {
   maxSessions?: number;
   /** A session ends after this long with no request or stream. The default is an hour. */
   sessionIdleMs?: number;
+  /** Opens the id of each session, before a dot, so that a proxy can route by it. */
+  instance?: string;
+}
+
+export function isInstanceName(name: string): boolean {
+  return /^[\w-]{1,64}$/.test(name);
+}
+
+export function newSessionId(instance: string | undefined): string {
+  return instance ? `${instance}.${randomUUID()}` : randomUUID();
 }
 
 /** The sessions of the handshake revisions, capped and expiring. */
@@ -25,14 +36,16 @@ export class Sessions<Shared> {
   readonly #expiries = new Map<HttpSession<Shared>, NodeJS.Timeout>();
 
   constructor(server: Server<Shared>, options: SessionOptions) {
-    const { maxSessions = MAX_SESSIONS, sessionIdleMs = 3_600_000 } = options;
+    const { maxSessions = MAX_SESSIONS, sessionIdleMs = 3_600_000, instance = '' } = options;
+    if (instance && !isInstanceName(instance))
+      throw new TypeError(`${quote(instance)} is not a plain name.`);
     this.#server = server;
-    this.#options = { maxSessions, sessionIdleMs: Math.min(sessionIdleMs, 2 ** 31 - 1) };
+    this.#options = { maxSessions, instance, sessionIdleMs: Math.min(sessionIdleMs, 2 ** 31 - 1) };
   }
 
   async open(call: HttpCall, initialize: Request, principal: string | undefined): Promise<void> {
     checkVersionHeader(call);
-    const session = new HttpSession(this.#server, principal);
+    const session = new HttpSession(this.#server, newSessionId(this.#options.instance), principal);
     const reply = new Reply(call);
     const response = await session.endpoint.handle(initialize, { send: reply.send, principal });
     if (session.endpoint.revision) {

@@ -72,13 +72,13 @@ export interface HttpProcess extends Omit<SpawnedServer, 'client'> {
   url: string;
 }
 
-/** Starts a server's command with `--http` on a free port, and waits until it listens. */
+/** Starts a server's command with `--http` by default on a free port, and waits until it listens. */
 export async function spawnHttpServer(
   command: string,
   args: string[],
-  options: Omit<SpawnOptions, 'stdio'> = {},
+  { port = 0, ...options }: Omit<SpawnOptions, 'stdio'> & { port?: number } = {},
 ): Promise<HttpProcess> {
-  const server = spawnServer(command, [...args, '--http', '--port', '0'], options);
+  const server = spawnServer(command, [...args, '--http', '--port', String(port)], options);
   const url = await new Promise<string>((resolve, reject) => {
     server.child.stderr.on('data', () => {
       const [, found] = /^Listening on (\S+)\n/m.exec(server.stderr()) ?? [];

@@ -1,0 +1,171 @@
+import { join } from 'node:path';
+import { connect } from '@tenon-mcp/protocol/client';
+import { spawnHttpServer } from '@tenon-mcp/protocol/testing';
+import { expect, it, onTestFinished } from 'vitest';
+import { EXAMPLE, eventually, startNginx, startRedis } from './programs.ts';
+
+const TOKEN = 'a-test-token';
+const elicit = () => ({ action: 'accept', content: { name: 'you' } });
+const say = async (client, ...given) => (await client.callTool(...given)).content[0].text;
+
+async function startCluster() {
+  const redis = await startRedis();
+  const env = {
+    ...process.env,
+    REDIS_URL: redis.url,
+    MCP_AUTH_TOKEN: TOKEN,
+    MCP_STATE_KEY: 'k'.repeat(32),
+  };
+  const instances = await Promise.all(
+    ['a', 'b'].map(async (name) => {
+      const flags = ['--instance', name, '--log-requests', '--sse', '--rate-limit', '0'];
+      const server = await spawnHttpServer(
+        process.execPath,
+        [join(EXAMPLE, 'dist', 'main.cjs'), ...flags],
+        { env },
+      );
+      onTestFinished(() => void server.child.kill('SIGKILL'));
+      const served = (method) =>
+        server
+          .stderr()
+          .split('\n')
+          .filter((line) => /^\{.*\}$/.test(line))
+          .map((line) => JSON.parse(line))
+          .filter((record) => record.method === method);
+      return { ...server, name, served, port: new URL(server.url).port };
+    }),
+  );
+  const nginx = await startNginx(instances.map(({ port }) => port));
+  const open = async (options = {}, target = {}) => {
+    const client = await connect(
+      { url: nginx.url, token: TOKEN, ...target },
+      { elicit, ...options },
+    );
+    onTestFinished(() => client.close());
+    return client;
+  };
+  return { instances, nginx, open };
+}
+
+it('a question is asked by one instance, and its answer taken by the other', async () => {
+  const { instances, open } = await startCluster();
+  const reply = await say(await open(), 'greet');
+  const outcomes = (name) =>
+    instances
+      .find((one) => one.name === name)
+      .served('tools/call')
+      .map(({ outcome }) => outcome);
+  const [, taker] = /^Hello, you, from (a|b)\.$/.exec(reply);
+  await eventually(() =>
+    expect([outcomes(taker === 'a' ? 'b' : 'a'), outcomes(taker)]).toEqual([
+      ['input_required'],
+      ['ok'],
+    ]),
+  );
+});
+
+it.each(['2026-07-28', '2025-11-25'])(
+  'a change on either reaches a subscriber of %s, once',
+  async (revision) => {
+    const { open } = await startCluster();
+    const changes = [];
+    await (await open({ revision })).subscribe(
+      { resourceSubscriptions: ['example://bell'] },
+      (change) => changes.push(change),
+    );
+    const ringer = await open();
+    expect([await say(ringer, 'ring'), await say(ringer, 'ring')].sort()).toEqual([
+      'Rung on a.',
+      'Rung on b.',
+    ]);
+    await eventually(() => expect(changes).toHaveLength(2));
+    await say(ringer, 'wait', { seconds: 0.3 });
+    expect(changes).toEqual(Array(2).fill({ uri: 'example://bell' }));
+  },
+);
+
+it('a task is polled through both', async () => {
+  const { instances, open } = await startCluster();
+  expect(await say(await open(), 'wait', { seconds: 2 })).toMatch(/^Waited on (a|b)\.$/);
+  for (const { served } of instances) {
+    expect(new Set(served('tasks/get').map(({ outcome }) => outcome))).toEqual(new Set(['ok']));
+  }
+});
+
+it.each([{}, { sse: true }])('a session stays with its instance (%j)', async (target) => {
+  const { open } = await startCluster();
+  const replies = [];
+  for (const _ of [1, 2]) {
+    const client = await open({ revision: '2025-11-25' }, target);
+    replies.push([
+      await say(client, 'greet'),
+      await say(client, 'greet'),
+      await say(client, 'greet'),
+    ]);
+  }
+  expect(replies.sort()).toEqual(
+    ['a', 'b'].map((name) => Array(3).fill(`Hello, you, from ${name}.`)),
+  );
+});
+
+it('a session whose instance has died is opened again on the other', async () => {
+  const { instances, open } = await startCluster();
+  const client = await open({ revision: '2025-11-25' });
+  const first = await say(client, 'ring');
+  const home = instances.find(({ name }) => first === `Rung on ${name}.`);
+  home.child.kill('SIGKILL');
+  await home.exited;
+  expect(await say(client, 'ring')).toBe(`Rung on ${home.name === 'a' ? 'b' : 'a'}.`);
+});
+
+it.each(['SIGKILL', 'SIGTERM'])(
+  'under load, %s costs one instance its own requests and tasks, and no others',
+  async (signal) => {
+    const {
+      instances: [a, b],
+      nginx,
+      open,
+    } = await startCluster();
+    const client = await open();
+    const tasks = [];
+    for (const { url } of [a, b]) {
+      const direct = await open({}, { url });
+      const taskId = await new Promise((onTask) =>
+        direct.callTool('wait', { seconds: url === a.url ? 600 : 15 }, { onTask }).catch(() => {}),
+      );
+      await direct.close();
+      tasks.push(
+        client.resumeTask(taskId).then(
+          ({ content }) => content[0].text,
+          ({ message }) => message,
+        ),
+      );
+    }
+
+    const loader = await open({ tasks: false });
+    const calls = { before: [], after: [] };
+    let phase = 'before';
+    const load = Array.from({ length: 16 }, async () => {
+      while (calls.after.length < 300) {
+        const begun = calls[phase];
+        begun.push(await say(loader, 'wait', { seconds: 0.05 }).catch(({ status }) => status));
+      }
+    });
+    await eventually(() => expect(calls.before.length).toBeGreaterThan(200));
+    a.child.kill(signal);
+    await a.exited;
+    phase = 'after';
+    await Promise.all(load);
+
+    expect(new Set(calls.after)).toEqual(new Set(['Waited on b.']));
+    const failed = calls.before.filter((outcome) => typeof outcome !== 'string');
+    if (signal === 'SIGKILL') expect(new Set(failed)).toEqual(new Set([502]));
+    expect(failed.length).toBeLessThanOrEqual(16);
+    const faults = nginx.log().filter((line) => line.startsWith('5'));
+    expect(faults.filter((line) => !line.endsWith(` 127.0.0.1:${a.port}`))).toEqual([]);
+    expect(await Promise.all(tasks)).toEqual([
+      expect.stringContaining('The server that ran this task stopped'),
+      'Waited on b.',
+    ]);
+  },
+);

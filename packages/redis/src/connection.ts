@@ -1,0 +1,46 @@
+import { createClient, ErrorReply, type RedisClientType } from '@redis/client';
+import { ErrorCode, ProtocolError } from '@tenon-mcp/protocol';
+
+const REPLY_MS = 5000;
+const MAX_RECONNECT_MS = 1000;
+
+export type Connection = RedisClientType;
+
+/** Fails if the first try does. After that it reconnects for ever, and commands fail meanwhile. */
+export async function openConnection(url: string): Promise<Connection> {
+  let state: 'new' | 'up' | 'down' = 'new';
+  const connection: Connection = createClient({
+    url,
+    disableOfflineQueue: true,
+    socket: {
+      reconnectStrategy: (tries, cause): number | Error =>
+        state === 'new' ? cause : Math.min(50 * 2 ** tries, MAX_RECONNECT_MS),
+    },
+  });
+  connection.on('ready', () => {
+    state = 'up';
+  });
+  connection.on('error', ({ message }: Error) => {
+    if (state !== 'up') return;
+    state = 'down';
+    console.error(`A connection to Redis broke, and is being made again: ${message}`);
+  });
+  return connection.connect();
+}
+
+/** The reply, or an error that tells the client to try again. */
+export async function replyTo<Reply>(command: Promise<Reply>): Promise<Reply> {
+  let timer: NodeJS.Timeout | undefined;
+  const late = new Promise<never>((_, reject) => {
+    timer = setTimeout(reject, REPLY_MS, new Error(`no reply within ${REPLY_MS / 1000} s`));
+  });
+  try {
+    return await Promise.race([command, late]);
+  } catch (error) {
+    // A refusal, as when memory is full, is one that the operator has not heard of yet.
+    if (error instanceof ErrorReply) console.error(`Redis refused a command: ${error.message}`);
+    throw new ProtocolError(ErrorCode.busy, 'The store of tasks cannot be used just now.');
+  } finally {
+    clearTimeout(timer);
+  }
+}

@@ -1,0 +1,103 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { abandoned, type StoredTask, type TaskMessage, type TaskStore } from '@tenon-mcp/protocol';
+import { hasEnded } from '@tenon-mcp/protocol/schema';
+import { type Connection, replyTo } from './connection.ts';
+
+const BEAT_S = 1;
+/** How long a message waits for an instance that has stopped taking them. */
+const INBOX_MS = 10 * 60_000;
+
+/** An end is final, whoever wrote it: the task's own instance, or one that found that dead. */
+const SAVE_UNLESS_ENDED = `
+  if redis.call('HGET', KEYS[1], 'ended') ~= 'false' then return 0 end
+  redis.call('HSET', KEYS[1], 'stored', ARGV[1], 'ended', ARGV[2])
+  return 1`;
+
+/**
+ * Each task is a hash that names the instance which runs it. Each instance holds a lease, and has
+ * a list as its inbox. A task whose instance has lost its lease fails when it is next looked at.
+ */
+export class RedisTaskStore implements TaskStore {
+  readonly #id = randomUUID();
+  readonly #commands: Connection;
+  readonly #prefix: string;
+  readonly #leaseMs: number;
+  readonly #listeners = new Map<string, (message: TaskMessage) => void>();
+
+  constructor(commands: Connection, prefix: string, leaseMs: number) {
+    this.#commands = commands;
+    this.#prefix = prefix;
+    this.#leaseMs = leaseMs;
+  }
+
+  /** Keeps the lease and reads the inbox until `waiting`, which is used for nothing else, closes. */
+  async attend(waiting: Connection): Promise<void> {
+    while (waiting.isOpen) {
+      try {
+        await waiting.set(this.#key('lease', this.#id), '', this.#leaseTerm());
+        const popped = await waiting.blPop(this.#key('inbox', this.#id), BEAT_S);
+        if (!popped) continue;
+        const [taskId, message] = JSON.parse(popped.element) as [string, TaskMessage];
+        this.#listeners.get(taskId)?.(message);
+      } catch {
+        await sleep(100, undefined, { ref: false });
+      }
+    }
+  }
+
+  async create(stored: StoredTask, hear: (message: TaskMessage) => void): Promise<void> {
+    const { taskId } = stored.task;
+    const key = this.#key('task', taskId);
+    const creation = this.#commands
+      .multi()
+      .set(this.#key('lease', this.#id), '', this.#leaseTerm())
+      .hSet(key, { stored: JSON.stringify(stored), ended: 'false', runner: this.#id })
+      .pExpire(key, stored.expiresAt - Date.now());
+    await replyTo(creation.exec());
+    this.#listeners.set(taskId, hear);
+  }
+
+  async save(stored: StoredTask): Promise<boolean> {
+    const { task } = stored;
+    if (hasEnded(task)) this.#listeners.delete(task.taskId);
+    const saving = this.#commands.eval(SAVE_UNLESS_ENDED, {
+      keys: [this.#key('task', task.taskId)],
+      arguments: [JSON.stringify(stored), String(hasEnded(task))],
+    });
+    return (await replyTo(saving)) === 1;
+  }
+
+  async get(taskId: string): Promise<StoredTask | undefined> {
+    const { stored: json, runner } = await replyTo(
+      this.#commands.hGetAll(this.#key('task', taskId)),
+    );
+    if (json === undefined || runner === undefined) return undefined;
+    const stored = JSON.parse(json) as StoredTask;
+    if (hasEnded(stored.task) || runner === this.#id) return stored;
+    if (await replyTo(this.#commands.exists(this.#key('lease', runner)))) return stored;
+    // If its instance was only stalled, this stops the work when it wakes.
+    if (await this.save({ ...stored, task: abandoned(stored.task) })) {
+      await this.send(taskId, { cancel: true });
+    }
+    return this.get(taskId);
+  }
+
+  async send(taskId: string, message: TaskMessage): Promise<void> {
+    const own = this.#listeners.get(taskId);
+    if (own) return own(message);
+    const runner = await replyTo(this.#commands.hGet(this.#key('task', taskId), 'runner'));
+    if (!runner) return;
+    const inbox = this.#key('inbox', runner);
+    const delivery = this.#commands.multi().rPush(inbox, JSON.stringify([taskId, message]));
+    await replyTo(delivery.pExpire(inbox, INBOX_MS).exec());
+  }
+
+  #leaseTerm(): { expiration: { type: 'PX'; value: number } } {
+    return { expiration: { type: 'PX', value: this.#leaseMs } };
+  }
+
+  #key(kind: 'task' | 'lease' | 'inbox', id: string): string {
+    return `${this.#prefix}${kind}:${id}`;
+  }
+}
