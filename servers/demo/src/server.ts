@@ -4,6 +4,7 @@ import { MathError } from './calculator/value.ts';
 import { addToLast, tour } from './prompts.ts';
 import { constant, pi } from './resources.ts';
 import { add, calculate, sqrt, subtract } from './tools/arithmetic.ts';
+import { piDigits } from './tools/pi.ts';
 import { weatherTools } from './tools/weather.ts';
 import { solveWordProblem } from './tools/word-problem.ts';
 import { sayHello, wordCount } from './tools/words.ts';
@@ -16,7 +17,17 @@ export function createDemoServer(urls: OpenMeteoUrls = {}): Server {
     title: 'Calculator and weather',
     version: manifest.version,
     holdsNothingPrivate: true,
-    tools: [calculate, add, subtract, sqrt, wordCount, sayHello, ...weather, solveWordProblem],
+    tools: [
+      calculate,
+      add,
+      subtract,
+      sqrt,
+      piDigits,
+      wordCount,
+      sayHello,
+      ...weather,
+      solveWordProblem,
+    ],
     resources: [pi, constant],
     prompts: [addToLast, tour],
     explainError: (error) =>

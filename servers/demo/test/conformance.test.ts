@@ -7,6 +7,7 @@ const BUNDLE = join(import.meta.dirname, '..', 'dist', 'main.cjs');
 const samples = [
   { name: 'calculate', arguments: { expression: '2 + 3 * 4' } },
   { name: 'sqrt', arguments: { num: -1 }, fails: true },
+  { name: 'pi_digits', arguments: { digits: 1000 } },
   { name: 'get_weather', arguments: { city: 'Berlin' } },
   { name: 'word_count', arguments: { text: 'word '.repeat(100_000) } },
   { name: 'solve_word_problem', arguments: { problem: 'What is six sevens?' } },

@@ -1,0 +1,28 @@
+import { on } from 'node:events';
+import { Worker } from 'node:worker_threads';
+import pLimit from 'p-limit';
+
+/** Each takes a core, and up to some hundred megabytes. */
+const inTurn = pLimit(2);
+
+/** The decimals at the places `from` to `places`, worked out on another thread. */
+export function computeDecimals(
+  from: number,
+  places: number,
+  signal: AbortSignal,
+  onProgress: (share: number) => void,
+): Promise<string> {
+  return inTurn(async () => {
+    signal.throwIfAborted();
+    const worker = new Worker(import.meta.filename, { workerData: { from, places } });
+    try {
+      for await (const [message] of on(worker, 'message', { signal })) {
+        if (typeof message === 'string') return message;
+        onProgress(message as number);
+      }
+      throw new Error('The thread ended without a result.');
+    } finally {
+      await worker.terminate();
+    }
+  });
+}
