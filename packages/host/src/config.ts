@@ -2,12 +2,13 @@ import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, resolve, sep } from 'node:path';
 import { parseEnv } from 'node:util';
-import type { CommandTarget, UrlTarget } from '@tenon-mcp/protocol/client';
+import type { CommandTarget } from '@tenon-mcp/protocol/client';
 import { describeIssues } from '@tenon-mcp/protocol/schema';
 import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
 import * as z from 'zod';
+import { loopbackRedirect, type RemoteTarget } from './sign-in.ts';
 
-export type ServerTarget = CommandTarget | UrlTarget;
+export type ServerTarget = CommandTarget | RemoteTarget;
 /** By name. An entry that cannot be used is its error, so that it does not cost the user the others. */
 export type Servers = Map<string, ServerTarget | Error>;
 
@@ -15,6 +16,15 @@ export class ConfigError extends Error {}
 
 const Entries = z.record(z.string(), z.unknown()).optional();
 const File = z.object({ mcpServers: Entries, servers: Entries });
+const OAuth = z.object({
+  grant: z.enum(['authorization_code', 'client_credentials']).optional(),
+  clientId: z.string().optional(),
+  clientSecret: z.string().optional(),
+  clientMetadataUrl: z.string().optional(),
+  issuer: z.string().optional(),
+  callbackPort: z.int().min(1).max(65_535).optional(),
+  scopes: z.union([z.string(), z.array(z.string())]).default([]),
+});
 const Entry = z.object({
   type: z.string().optional(),
   disabled: z.boolean().optional(),
@@ -25,6 +35,7 @@ const Entry = z.object({
   cwd: z.string().optional(),
   url: z.string().optional(),
   headers: z.record(z.string(), z.string()).default({}),
+  oauth: OAuth.optional(),
 });
 
 function readText(path: string): string {
@@ -91,9 +102,16 @@ function targetOf(written: unknown, workspace: string): ServerTarget | undefined
     };
   }
   if (entry.url === undefined) throw new ConfigError('It has neither "command" nor "url".');
-  if (entry.type === 'sse')
-    throw new ConfigError('It uses the HTTP+SSE transport of 2024-11-05, which Tenon lacks.');
-  return { url: fill(entry.url), headers: fillAll(entry.headers) };
+  const remote: RemoteTarget = { url: fill(entry.url), headers: fillAll(entry.headers) };
+  if (entry.type === 'sse') remote.sse = true;
+  if (!entry.oauth) return remote;
+  const { callbackPort, scopes, ...named } = entry.oauth;
+  const oauth = {
+    ...fillAll(named),
+    redirectUri: loopbackRedirect(callbackPort),
+    scopes: fill([scopes].flat().join(' ')).split(' ').filter(Boolean),
+  };
+  return { ...remote, oauth };
 }
 
 /** An unset variable is an error: in a path, an empty one could open the whole disk. */

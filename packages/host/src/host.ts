@@ -4,13 +4,14 @@ import type { CallToolResult, Tool } from '@tenon-mcp/protocol/schema';
 import type { Servers } from './config.ts';
 import { Member } from './member.ts';
 import { qualifiedName } from './names.ts';
+import type { SignIn } from './sign-in.ts';
 import { plain } from './text.ts';
 
 const BYTES_PER_TOKEN = 4;
 const START_TIMEOUT_MS = 30_000;
 const SLOW_START_MS = 10_000;
 
-export interface HostOptions {
+export interface HostOptions extends SignIn {
   /** How to answer each server's questions, and the like. */
   clientOptions?(server: string): ClientOptions;
   /** How long `open` waits for a server. One that comes up later joins then. The default is 30 s. */
@@ -39,6 +40,8 @@ export class Host implements AsyncDisposable {
     const all = Promise.all(host.members.map(({ started }) => started));
     const waitAndWarn = async (ms: number, message: string): Promise<void> => {
       await Promise.race([all, sleep(ms, undefined, { ref: false })]);
+      // A person's time to sign in does not count.
+      await Promise.all(host.members.map(({ awaitsUser, started }) => awaitsUser && started));
       for (const { name, client, problem } of host.members)
         if (!client && !problem) onWarning(name, message);
     };
@@ -52,10 +55,12 @@ export class Host implements AsyncDisposable {
 
   constructor(
     servers: Servers,
-    { clientOptions, onWarning = warnOnStderr, onChange }: HostOptions = {},
+    { clientOptions, onWarning = warnOnStderr, onChange, openPage, tokens }: HostOptions = {},
   ) {
     this.members = [...servers].map(([name, target]) => {
       return new Member(name, target, clientOptions?.(name) ?? {}, {
+        openPage,
+        tokens,
         warn: (message): void => onWarning(name, message),
         changed: (): void => onChange?.(name),
       });

@@ -7,3 +7,4 @@ export type { Member } from './member.ts';
 export { anthropicModel } from './models/anthropic.ts';
 export type { Model, ModelRequest, ModelTurn, Turn } from './models/model.ts';
 export { openaiModel } from './models/openai.ts';
+export { TokenFile } from './tokens.ts';

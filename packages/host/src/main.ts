@@ -5,6 +5,7 @@ import { chat } from './cli/chat.ts';
 import { type CommandLine, HELP, readCommandLine, serversOf } from './cli/command-line.ts';
 import { listPrompts, listResources, listTools } from './cli/lists.ts';
 import { callTool, getPrompt, readResource } from './cli/requests.ts';
+import { logOut, signInOf } from './cli/sign-in.ts';
 import { say } from './cli/terminal.ts';
 import { ConfigError } from './config.ts';
 
@@ -17,6 +18,7 @@ const COMMANDS = new Map<string | undefined, (commandLine: CommandLine) => Promi
   ['prompt', getPrompt],
   ['chat', chat],
   ['inspect', inspect],
+  ['logout', logOut],
 ]);
 
 async function inspect(commandLine: CommandLine): Promise<number> {
@@ -26,6 +28,7 @@ async function inspect(commandLine: CommandLine): Promise<number> {
     serversOf(commandLine),
     wholeNumber('port', port, 0, 65_535),
     root,
+    signInOf(commandLine),
   );
   console.log(json ? JSON.stringify({ url }) : `Open ${url}`);
   return 0;

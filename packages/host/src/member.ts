@@ -1,13 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
+  AuthorizationError,
   type Client,
   type ClientOptions,
   ConnectionError,
   connect,
   ProtocolError,
+  type Target,
 } from '@tenon-mcp/protocol/client';
 import type { Tool } from '@tenon-mcp/protocol/schema';
 import type { ServerTarget } from './config.ts';
+import { oauthFor, type SignIn } from './sign-in.ts';
 
 /** The pauses before each restart. When they are used up, the server stays down. */
 const RESTART_PAUSES_MS = [200, 1000, 3000];
@@ -15,7 +18,7 @@ const RESTART_PAUSES_MS = [200, 1000, 3000];
 const STEADY_MS = 60_000;
 const LONGEST_PLAIN_PATH = '/api/v1/mcp'.length;
 
-export interface MemberEvents {
+export interface MemberEvents extends SignIn {
   warn(message: string): void;
   /** Its state or one of its lists changed. */
   changed(): void;
@@ -32,6 +35,8 @@ export class Member {
   problem: string | undefined;
   /** Settles when the latest start has succeeded or failed. */
   started: Promise<void>;
+  /** Whether its latest start sent the user to sign in. */
+  awaitsUser = false;
   readonly #options: ClientOptions;
   readonly #events: MemberEvents;
   readonly #closing = new AbortController();
@@ -75,9 +80,10 @@ export class Member {
     if (target instanceof Error) return this.#goDown(`It is not started. ${target.message}`);
     const { signal } = this.#closing;
     let client: Client | undefined;
+    this.awaitsUser = false;
     try {
       const onWarning = (message: string): void => this.#events.warn(message);
-      client = await connect(target, { ...this.#options, signal, onWarning });
+      client = await connect(this.#withSignIn(target), { ...this.#options, signal, onWarning });
       await this.#followChanges(client);
       await this.#listTools(client).catch((error: unknown) => {
         if (!(error instanceof ProtocolError)) throw error;
@@ -85,6 +91,8 @@ export class Member {
       });
     } catch (error) {
       await client?.close();
+      // Each new start would open the browser again.
+      if (this.awaitsUser || error instanceof AuthorizationError) this.#restarts = Infinity;
       return this.#restart(`It did not start. ${(error as Error).message}`);
     }
     this.client = client;
@@ -95,6 +103,19 @@ export class Member {
       if (Date.now() - since > STEADY_MS) this.#restarts = 0;
       this.#restart(message);
     });
+  }
+
+  #withSignIn(target: ServerTarget): Target {
+    if (!('url' in target)) return target;
+    const { tokens, openPage } = this.#events;
+    const visit: SignIn['openPage'] = (...given) => {
+      this.awaitsUser = true;
+      return openPage?.(...given);
+    };
+    return {
+      ...target,
+      oauth: oauthFor(this.name, target, { tokens, openPage: openPage && visit }),
+    };
   }
 
   async #followChanges(client: Client): Promise<void> {

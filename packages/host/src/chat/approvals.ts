@@ -1,12 +1,10 @@
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
+import { resolve } from 'node:path';
 import * as z from 'zod';
-import { ConfigError, type ServerTarget } from '../config.ts';
+import type { ServerTarget } from '../config.ts';
 import type { HostTool } from '../host.ts';
 import { isObject } from '../json.ts';
+import { UserFile } from '../user-file.ts';
 
 const Stored = z.looseObject({
   version: z.literal(1),
@@ -16,11 +14,6 @@ const Stored = z.looseObject({
 });
 type Stored = z.infer<typeof Stored>;
 type Entry = Stored['tools'][number];
-
-export function defaultApprovalsPath(): string {
-  const { XDG_CONFIG_HOME, APPDATA } = process.env;
-  return join(XDG_CONFIG_HOME || APPDATA || join(homedir(), '.config'), 'tenon', 'approvals.json');
-}
 
 /** The order of an object's members is no change. */
 function digestOf(value: unknown): string {
@@ -58,20 +51,20 @@ function isSameTool(a: Entry, b: Entry): boolean {
 
 /** The tools that the user always allows, each as it was defined when they said so. */
 export class Approvals {
-  readonly #path: string;
+  readonly #file: UserFile<Stored>;
   readonly #patterns: string[];
   readonly #ofThisRun: Entry[] = [];
 
   /** `patterns` allow `server/tool` or `server/*` for this run. */
   constructor(path: string, patterns: string[] = []) {
-    this.#path = path;
+    this.#file = new UserFile<Stored>(path, 'approvals', Stored, { version: 1, tools: [] });
     this.#patterns = patterns;
-    this.#read();
+    this.#file.read();
   }
 
   standingOf(tool: HostTool): 'allowed' | 'changed' | 'new' {
     const now = entryFor(tool);
-    const known = [...this.#read().tools, ...this.#ofThisRun].filter((entry) =>
+    const known = [...this.#file.read().tools, ...this.#ofThisRun].filter((entry) =>
       isSameTool(entry, now),
     );
     if (known.length > 0)
@@ -88,23 +81,8 @@ export class Approvals {
 
   remember(tool: HostTool): void {
     const now = entryFor(tool);
-    const stored = this.#read();
-    const tools = [...stored.tools.filter((entry) => !isSameTool(entry, now)), now];
-    mkdirSync(dirname(this.#path), { recursive: true, mode: 0o700 });
-    writeFileAtomic.sync(this.#path, `${JSON.stringify({ ...stored, tools }, null, 2)}\n`, {
-      mode: 0o600,
-    });
-  }
-
-  /** Read each time, since another chat may have added to it. */
-  #read(): Stored {
-    if (!existsSync(this.#path)) return { version: 1, tools: [] };
-    try {
-      return Stored.parse(JSON.parse(new TextDecoder().decode(readFileSync(this.#path))));
-    } catch {
-      throw new ConfigError(
-        `${this.#path} is not a file of approvals in version 1. Mend it, move it away, or use a newer Tenon.`,
-      );
-    }
+    this.#file.change(({ tools }) => ({
+      tools: [...tools.filter((entry) => !isSameTool(entry, now)), now],
+    }));
   }
 }

@@ -1,10 +1,11 @@
 import { UsageError, wholeNumber } from '@tenon-mcp/protocol/cli';
 import type { CallToolResult } from '@tenon-mcp/protocol/schema';
-import { Approvals, defaultApprovalsPath } from '../chat/approvals.ts';
+import { Approvals } from '../chat/approvals.ts';
 import { Conversation, DEFAULT_MAX_STEPS } from '../chat/conversation.ts';
 import type { HostTool } from '../host.ts';
 import type { Model } from '../models/model.ts';
 import { plain, textOf, visibleJson } from '../text.ts';
+import { inConfigFolder } from '../user-file.ts';
 import { type CommandLine, serversOf } from './command-line.ts';
 import { withSession } from './session.ts';
 import { say, type Terminal } from './terminal.ts';
@@ -50,7 +51,7 @@ export function chat(commandLine: CommandLine): Promise<number> {
   const allowed = flags.allow?.map((pattern) =>
     pattern.includes('/') || second ? pattern : `${only}/${pattern}`,
   );
-  const approvals = new Approvals(flags.approvals ?? defaultApprovalsPath(), allowed);
+  const approvals = new Approvals(flags.approvals ?? inConfigFolder('approvals.json'), allowed);
 
   return withSession(commandLine, servers, async ({ host, terminal, model }) => {
     const labels = host.tools.flatMap(({ member, definition }) => [

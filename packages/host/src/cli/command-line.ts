@@ -6,9 +6,11 @@ import {
   type FlagValues,
   parseCommandLine,
   UsageError,
+  wholeNumber,
 } from '@tenon-mcp/protocol/cli';
 import type { Root } from '@tenon-mcp/protocol/schema';
 import { readConfig, type Servers } from '../config.ts';
+import { loopbackRedirect, type RemoteTarget } from '../sign-in.ts';
 
 const FLAGS = {
   config: {
@@ -25,6 +27,18 @@ const FLAGS = {
     value: 'name: value',
     description: 'Send this header to --url (repeatable)',
   },
+  'client-id': {
+    type: 'string',
+    value: 'id',
+    description: 'Sign in to --url as this OAuth client; its secret is MCP_CLIENT_SECRET',
+  },
+  'client-credentials': { type: 'boolean', description: 'Act as that client, with no user' },
+  'callback-port': {
+    type: 'string',
+    value: 'n',
+    description: 'Come back from the sign-in to http://localhost:<n>/callback',
+  },
+  tokens: { type: 'string', value: 'file', description: 'Where the tokens of sign-ins are kept' },
   root: {
     type: 'string',
     multiple: true,
@@ -83,6 +97,8 @@ const FLAGS = {
   version: { type: 'boolean', description: 'Show the version' },
 } as const satisfies Flags;
 
+const URL_FLAGS = ['header', 'client-id', 'client-credentials', 'callback-port'];
+
 export const HELP = `Usage: tenon <command> [options] (--config <file> | --url <url> | -- <server command>)
 
 Commands:
@@ -92,6 +108,7 @@ Commands:
   prompt <server/prompt> [json]   Get a prompt
   chat [message]                  Let a model use the tools
   inspect                         Open the servers in a local web page
+  logout                          Forget the servers' tokens
 
 With one server, its name can be left out. The exit status is 1 if a request fails.
 
@@ -116,16 +133,15 @@ export function readCommandLine(args: string[]): CommandLine {
 }
 
 /** Only what the user names is run. No file is looked for. */
-export function serversOf({
-  flags: { config, url, header = [] },
-  launch: [command, ...args],
-}: CommandLine): Servers {
+export function serversOf({ flags, launch: [command, ...args] }: CommandLine): Servers {
+  const { config, url } = flags;
   if ([config, url, command].filter((one) => one !== undefined).length !== 1) {
     throw new UsageError(
       'Name the servers in one way: --config <file>, --url <url>, or -- <command>.',
     );
   }
-  if (header.length > 0 && url === undefined) throw new UsageError('--header needs --url.');
+  const stray = URL_FLAGS.find((flag) => flag in flags);
+  if (stray && url === undefined) throw new UsageError(`--${stray} needs --url.`);
   if (config !== undefined) return readConfig(config);
   // As in a shell, a command that the user types gets their environment; but not the keys to the model.
   const env = {
@@ -133,15 +149,29 @@ export function serversOf({
     ANTHROPIC_API_KEY: undefined,
     ANTHROPIC_AUTH_TOKEN: undefined,
     OPENAI_API_KEY: undefined,
+    MCP_CLIENT_SECRET: undefined,
   };
   if (command !== undefined) return new Map([['server', { command, args, env }]]);
-  if (!/^https?:/i.test(url ?? '') || !URL.canParse(url ?? ''))
+  return new Map([['server', remoteOf(flags)]]);
+}
+
+function remoteOf(flags: CommandLine['flags']): RemoteTarget {
+  const { url = '', header = [], 'client-id': clientId, 'callback-port': port } = flags;
+  if (!/^https?:/i.test(url) || !URL.canParse(url))
     throw new UsageError('--url takes an http: or https: URL.');
   const headers = header.map((line) => /^([\w-]+):\s*(.*)$/.exec(line)?.slice(1));
   if (headers.includes(undefined)) throw new UsageError('--header takes "Name: value".');
-  return new Map([
-    ['server', { url: url as string, headers: Object.fromEntries(headers as string[][]) }],
-  ]);
+  const clientSecret = clientId && process.env.MCP_CLIENT_SECRET?.trim();
+  if (flags['client-credentials'] && !clientSecret) {
+    throw new UsageError('--client-credentials needs --client-id and MCP_CLIENT_SECRET.');
+  }
+  const oauth: RemoteTarget['oauth'] = {
+    clientId,
+    clientSecret,
+    grant: flags['client-credentials'] ? 'client_credentials' : undefined,
+    redirectUri: loopbackRedirect(port ? wholeNumber('callback-port', port, 1, 65_535) : undefined),
+  };
+  return { url, headers: Object.fromEntries(headers as string[][]), oauth };
 }
 
 export function toRoot(path: string): Root {

@@ -8,6 +8,7 @@ import type { Model } from '../models/model.ts';
 import { textOfAll } from '../text.ts';
 import { type CommandLine, toRoot } from './command-line.ts';
 import { elicitIn } from './elicit.ts';
+import { signInOf } from './sign-in.ts';
 import { say, Terminal } from './terminal.ts';
 
 export interface Session {
@@ -57,7 +58,11 @@ export async function withSession(
   });
   const startTimeoutMs =
     1000 * wholeNumber('start-timeout', commandLine.flags['start-timeout'] ?? '30', 1, 3600);
-  const host = await Host.open(servers, { clientOptions, startTimeoutMs });
+  const host = await Host.open(servers, {
+    clientOptions,
+    startTimeoutMs,
+    ...signInOf(commandLine),
+  });
   try {
     if (host.members.some(({ client }) => client)) return await work({ host, terminal, model });
     return host.members.every(({ target }) => target instanceof Error) ? 2 : 1;

@@ -7,6 +7,7 @@ import { toRoot } from '../cli/command-line.ts';
 import type { Servers } from '../config.ts';
 import { contextCost, Host } from '../host.ts';
 import type { Member } from '../member.ts';
+import type { RemoteTarget, SignIn } from '../sign-in.ts';
 import { templatesOf } from '../templates.ts';
 import type { Catalog, InspectorEvent, Question } from './api.ts';
 import { WireLog } from './wire-log.ts';
@@ -41,12 +42,15 @@ export class Inspector {
   readonly #watchers = new Set<(event: InspectorEvent) => void>();
   readonly #questions = new Map<number, { question: Question; settle(answer: unknown): void }>();
   readonly #reports = new Map<string, Promise<Report>>();
+  readonly #tokens: SignIn['tokens'];
   #roots: string[];
   #lastQuestion = 0;
 
-  constructor(servers: Servers, roots: string[]) {
+  constructor(servers: Servers, roots: string[], signIn: SignIn) {
+    this.#tokens = signIn.tokens;
     this.#roots = roots;
     this.#host = new Host(servers, {
+      ...signIn,
       clientOptions: (name): ClientOptions => this.#optionsFor(name),
       // An entry that cannot be used reports before the host exists.
       onChange: (changed): void => queueMicrotask(() => this.#tell(this.#serversEvent(changed))),
@@ -82,18 +86,24 @@ export class Inspector {
     });
   }
 
-  #conform({ name, target }: Member): Promise<Report> {
+  async #conform({ name, target }: Member): Promise<Report> {
     if (target instanceof Error) throw target;
     // The harness would give the server our whole environment, keys and all.
     const unset = Object.fromEntries(Object.keys(process.env).map((key) => [key, undefined]));
     const copy =
       'url' in target
-        ? { ...target, url: String(target.url) }
+        ? { url: String(target.url), headers: await this.#headersFor(target) }
         : { ...target, env: { ...unset, ...environmentWith(target.env) } };
     const report =
       this.#reports.get(name) ?? runConformance(copy).finally(() => this.#reports.delete(name));
     this.#reports.set(name, report);
     return report;
+  }
+
+  /** The harness does not sign in, so it borrows the token that the user got. */
+  async #headersFor({ url, headers }: RemoteTarget): Promise<Record<string, string>> {
+    const kept = await this.#tokens?.storeFor(url).load();
+    return { ...(kept && { authorization: `Bearer ${kept.accessToken}` }), ...headers };
   }
 
   #optionsFor(server: string): ClientOptions {

@@ -6,6 +6,7 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import type { Servers } from '../config.ts';
+import type { SignIn } from '../sign-in.ts';
 import { Action, Inspector } from './inspector.ts';
 
 const MAX_BODY_BYTES = 16 * 2 ** 20;
@@ -29,6 +30,7 @@ export async function serveInspector(
   servers: Servers,
   port: number,
   roots: string[],
+  signIn: SignIn,
 ): Promise<string> {
   const token = randomBytes(24).toString('base64url');
   const listener = createServer();
@@ -36,7 +38,7 @@ export async function serveInspector(
   const hosts = ['127.0.0.1', 'localhost'].map(
     (name) => `${name}:${(listener.address() as AddressInfo).port}`,
   );
-  const inspector = new Inspector(servers, roots);
+  const inspector = new Inspector(servers, roots, signIn);
   const expected = Buffer.from(`Bearer ${token}`);
 
   async function handle(request: IncomingMessage, response: ServerResponse): Promise<unknown> {
