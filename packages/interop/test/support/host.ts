@@ -38,8 +38,8 @@ export function allServers() {
   return { folder, log, configOf, config: configOf(...Object.keys(mcpServers)) };
 }
 
-export function startTenon(args, input = '') {
-  const env = { ...process.env, ANTHROPIC_API_KEY: 'stand-in-key', OPENAI_API_KEY: '' };
+export function startTenon(args, input = '', own = {}) {
+  const env = { ...process.env, ANTHROPIC_API_KEY: 'stand-in-key', OPENAI_API_KEY: '', ...own };
   const child = spawn(
     process.execPath,
     [join(CHECKOUT, 'packages', 'host', 'dist', 'main.cjs'), ...args],

@@ -74,7 +74,7 @@ export function modern(method, params = {}, headers = {}) {
     headers: {
       'mcp-protocol-version': MODERN,
       'mcp-method': method,
-      'mcp-name': params.name ?? params.uri,
+      'mcp-name': params.name ?? params.uri ?? params.taskId,
       ...headers,
     },
     body: { jsonrpc: '2.0', id: 1, method, params: { ...params, _meta } },
