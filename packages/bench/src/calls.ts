@@ -1,0 +1,46 @@
+import { HttpDriver } from './http-driver.ts';
+import { type Effort, figure, inTurn, printTable, verdict } from './measure.ts';
+import type { Era } from './messages.ts';
+import { BARE, ours, peer } from './programs.ts';
+import { StdioDriver } from './stdio-driver.ts';
+
+const TRANSPORTS = [
+  { name: 'stdio, 64 in flight', Driver: StdioDriver, width: 64, share: 50 },
+  { name: 'HTTP, 32 connections', Driver: HttpDriver, width: 32, share: 70 },
+];
+
+export async function benchCalls({ rounds, scale }: Effort): Promise<void> {
+  const rows: string[][] = [];
+  for (const { name, Driver, width, share } of TRANSPORTS) {
+    for (const era of ['handshake', 'stateless'] satisfies Era[]) {
+      // SDK 1.x has no stateless revision.
+      const peers = ['tmcp', 'sdk2', ...(era === 'handshake' ? ['sdk1'] : [])];
+      const programs = [BARE, ours('demo'), ...peers.map(peer)];
+      const drivers = await Promise.all(programs.map((program) => Driver.open([program], era)));
+      const takes = drivers.map(
+        (driver) => (): Promise<number> => driver.addFor(1000 * scale, width, era),
+      );
+      const [limit = 0, own = 0, ...others] = await inTurn(rounds, takes);
+      await Promise.all(drivers.map((driver) => driver.close()));
+      const [ofLimit, ofBest] = [(100 * own) / limit, own / Math.max(...others)];
+      const rates = [limit, own, ...others].map((rate) => figure(rate));
+      rows.push([
+        `${name}, ${era}`,
+        ...Array.from({ length: 5 }, (_, index) => rates[index] ?? ''),
+        `${figure(ofBest)} (${verdict('3', ofBest >= 3)})`,
+        `${figure(Math.round(ofLimit), '%')} (${verdict(`${share}%`, ofLimit >= share)})`,
+      ]);
+    }
+  }
+  const heads = [
+    'add',
+    'Limit',
+    'Tenon',
+    'tmcp',
+    'SDK 2.x',
+    'SDK 1.x',
+    'Times the best peer',
+    'Of the limit',
+  ];
+  printTable('Calls a second', heads, rows);
+}

@@ -1,0 +1,43 @@
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { cpus, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { benchCalls } from './calls.ts';
+import { benchCommits } from './commits.ts';
+import { benchFiles } from './files.ts';
+import { benchRows } from './rows.ts';
+import { benchStart } from './start.ts';
+
+const PARTS = new Map(
+  Object.entries({
+    calls: benchCalls,
+    start: benchStart,
+    files: benchFiles,
+    rows: benchRows,
+    commits: benchCommits,
+  }),
+);
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { quick: { type: 'boolean' } },
+});
+if (!positionals.every((name) => PARTS.has(name))) {
+  console.error(`Usage: npm run bench -- [--quick] [${[...PARTS.keys()].join('] [')}]`);
+  process.exit(2);
+}
+
+const folder = realpathSync.native(mkdtempSync(join(tmpdir(), 'tenon-bench-')));
+// A quick run shows only that the benchmark works.
+const effort = values.quick ? { rounds: 1, scale: 0.01, folder } : { rounds: 7, scale: 1, folder };
+console.log(`Node ${process.version} on ${process.platform}, ${cpus()[0]?.model}\n`);
+try {
+  for (const name of positionals.length > 0 ? positionals : PARTS.keys())
+    await PARTS.get(name)?.(effort);
+} catch (error) {
+  console.error(error);
+  process.exitCode = 1;
+}
+rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+// A failed check leaves its servers running, and they would keep this process alive.
+process.exit();

@@ -1,0 +1,85 @@
+import type { ChildProcessWithoutNullStreams } from 'node:child_process';
+import {
+  addition,
+  checkSum,
+  type Era,
+  INITIALIZE,
+  INITIALIZED,
+  type Reply,
+  textOf,
+} from './messages.ts';
+import { startNode, stop } from './programs.ts';
+
+/** The least client that will do, the same for every server. */
+export class StdioDriver {
+  readonly child: ChildProcessWithoutNullStreams;
+  #nextId = 1;
+  #onReplies: (replies: Reply[]) => void = () => {};
+  #onFault: (error: unknown) => void = () => {};
+
+  static async open(args: string[], era: Era = 'handshake'): Promise<StdioDriver> {
+    const driver = new StdioDriver(args);
+    if (era === 'stateless') return driver;
+    await driver.request('initialize', INITIALIZE);
+    driver.child.stdin.write(`${INITIALIZED}\n`);
+    return driver;
+  }
+
+  private constructor(args: string[]) {
+    this.child = startNode(args);
+    this.child.stderr.resume();
+    this.child.on('exit', () => this.#onFault(new Error(`${args[0]} exited.`)));
+    let rest = '';
+    this.child.stdout.setEncoding('utf8').on('data', (chunk: string) => {
+      const lines = chunk.split('\n');
+      lines[0] = rest + lines[0];
+      rest = lines.pop() ?? '';
+      try {
+        this.#onReplies(lines.map((line): Reply => JSON.parse(line)));
+      } catch (error) {
+        this.#onFault(error);
+      }
+    });
+  }
+
+  request(method: string, params: object = {}): Promise<Reply> {
+    const id = this.#nextId++;
+    return new Promise((resolve, reject) => {
+      this.#onFault = reject;
+      this.#onReplies = (replies): void => {
+        for (const reply of replies) if (reply.id === id) resolve(reply);
+      };
+      this.child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', id, method, params })}\n`);
+    });
+  }
+
+  async call(name: string, input: object = {}): Promise<string> {
+    return textOf(await this.request('tools/call', { name, arguments: input }));
+  }
+
+  /** Keeps `inFlight` additions going for `ms`, and gives the calls a second. */
+  addFor(ms: number, inFlight: number, era: Era): Promise<number> {
+    const [start, firstId] = [performance.now(), this.#nextId];
+    const send = (count: number): void => {
+      let text = '';
+      for (let sent = 0; sent < count; sent++) text += `${addition(this.#nextId++, era)}\n`;
+      this.child.stdin.write(text);
+    };
+    let answered = 0;
+    return new Promise((resolve, reject) => {
+      this.#onFault = reject;
+      this.#onReplies = (replies): void => {
+        replies.forEach(checkSum);
+        answered += replies.length;
+        const elapsed = performance.now() - start;
+        if (elapsed < ms) send(replies.length);
+        else if (firstId + answered === this.#nextId) resolve((1000 * answered) / elapsed);
+      };
+      send(inFlight);
+    });
+  }
+
+  close(): Promise<void> {
+    return stop(this.child);
+  }
+}
