@@ -2,11 +2,14 @@ import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, resolve, sep } from 'node:path';
 import { parseEnv } from 'node:util';
-import type { CommandTarget } from '@tenon-mcp/protocol/client';
+import type { CommandTarget, OAuthOptions, UrlTarget } from '@tenon-mcp/protocol/client';
 import { describeIssues } from '@tenon-mcp/protocol/schema';
 import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
 import * as z from 'zod';
-import { loopbackRedirect, type RemoteTarget } from './sign-in.ts';
+
+export interface RemoteTarget extends UrlTarget {
+  oauth?: OAuthOptions & { grant?: 'authorization_code' | 'client_credentials' };
+}
 
 export type ServerTarget = CommandTarget | RemoteTarget;
 /** By name. An entry that cannot be used is its error, so that it does not cost the user the others. */
@@ -112,6 +115,10 @@ function targetOf(written: unknown, workspace: string): ServerTarget | undefined
     scopes: fill([scopes].flat().join(' ')).split(' ').filter(Boolean),
   };
   return { ...remote, oauth };
+}
+
+export function loopbackRedirect(port: number | undefined): string | undefined {
+  return port === undefined ? undefined : `http://localhost:${port}/callback`;
 }
 
 /** An unset variable is an error: in a path, an empty one could open the whole disk. */

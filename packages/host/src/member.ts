@@ -92,7 +92,8 @@ export class Member {
     } catch (error) {
       await client?.close();
       // Each new start would open the browser again.
-      if (this.awaitsUser || error instanceof AuthorizationError) this.#restarts = Infinity;
+      const isRefused = error instanceof AuthorizationError && !error.isPassing;
+      if (this.awaitsUser || isRefused) this.#restarts = Infinity;
       return this.#restart(`It did not start. ${(error as Error).message}`);
     }
     this.client = client;

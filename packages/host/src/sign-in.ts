@@ -1,9 +1,6 @@
-import type { OAuthOptions, UrlTarget } from '@tenon-mcp/protocol/client';
+import type { OAuthOptions } from '@tenon-mcp/protocol/client';
+import type { RemoteTarget } from './config.ts';
 import type { TokenFile } from './tokens.ts';
-
-export interface RemoteTarget extends UrlTarget {
-  oauth?: OAuthOptions & { grant?: 'authorization_code' | 'client_credentials' };
-}
 
 export interface SignIn {
   /** Shows the user the page at which to sign in to a server. Without it, nobody is signed in. */
@@ -15,18 +12,15 @@ export interface SignIn {
 /** How the client is to get a token. Not at all, where the user has given one. */
 export function oauthFor(
   name: string,
-  { url, token, headers = {}, oauth = {} }: RemoteTarget,
+  target: RemoteTarget,
   { openPage, tokens }: SignIn,
 ): OAuthOptions | undefined {
+  const { token, headers = {}, oauth = {} } = target;
   if (token || Object.keys(headers).some((header) => /^authorization$/i.test(header))) {
     return undefined;
   }
-  // Such a token is had for the asking, and must not take the place of the user's own.
-  if (oauth.grant === 'client_credentials') return oauth;
+  const kept = { store: tokens?.storeFor(target), ...oauth };
+  if (oauth.grant === 'client_credentials') return kept;
   const visit = oauth.openPage ?? (openPage && ((page: string): unknown => openPage(name, page)));
-  return visit && { store: tokens?.storeFor(url), ...oauth, openPage: visit };
-}
-
-export function loopbackRedirect(port: number | undefined): string | undefined {
-  return port === undefined ? undefined : `http://localhost:${port}/callback`;
+  return visit && { ...kept, openPage: visit };
 }

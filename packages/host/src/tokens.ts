@@ -1,5 +1,7 @@
+import { createHash } from 'node:crypto';
 import { type CredentialStore, Credentials } from '@tenon-mcp/protocol/client';
 import * as z from 'zod';
+import type { RemoteTarget } from './config.ts';
 import { inConfigFolder, UserFile } from './user-file.ts';
 
 const Stored = z.looseObject({ version: z.literal(1), servers: z.record(z.string(), Credentials) });
@@ -13,25 +15,33 @@ export class TokenFile {
     this.#file = new UserFile<Stored>(path, 'tokens', Stored, { version: 1, servers: {} });
   }
 
-  storeFor(url: string | URL): CredentialStore {
+  /** Each client of a server has credentials of its own. */
+  storeFor({ url, oauth = {} }: RemoteTarget): CredentialStore {
+    const key = [keyOf(url), oauth.clientId, oauth.grant].filter(Boolean).join(' ');
     return {
-      load: (): Credentials | undefined => this.#file.read().servers[keyOf(url)],
+      load: (): Credentials | undefined => this.#file.read().servers[key],
       save: (credentials): void =>
-        this.#file.change(({ servers }) => ({
-          servers: { ...servers, [keyOf(url)]: credentials },
-        })),
+        this.#file.change(({ servers }) => ({ servers: { ...servers, [key]: credentials } })),
+      exclusively: (work): ReturnType<typeof work> => this.#file.locked(work),
     };
   }
 
   /** Whether there was anything to forget. */
   forget(url: string | URL): boolean {
-    const { [keyOf(url)]: forgotten, ...servers } = this.#file.read().servers;
-    if (forgotten) this.#file.change(() => ({ servers }));
-    return forgotten !== undefined;
+    const all = Object.entries(this.#file.read().servers);
+    const others = all.filter(([key]) => key.split(' ')[0] !== keyOf(url));
+    if (others.length < all.length)
+      this.#file.change(() => ({ servers: Object.fromEntries(others) }));
+    return others.length < all.length;
   }
 }
 
+/** A query may tell tenants apart, and may be a secret. */
 function keyOf(url: string | URL): string {
-  const { origin, pathname } = new URL(url);
-  return origin + pathname;
+  const { origin, pathname, search } = new URL(url);
+  return (
+    origin +
+    pathname +
+    (search && `?${createHash('sha256').update(search).digest('hex').slice(0, 16)}`)
+  );
 }

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { lock } from 'proper-lockfile';
 import writeFileAtomic from 'write-file-atomic';
 import type * as z from 'zod';
 import { ConfigError } from './config.ts';
@@ -33,6 +34,13 @@ export class UserFile<Content extends { version: number }> {
         `${this.#path} is not a file of ${this.#kind} in version ${this.#empty.version}. Mend it, move it away, or use a newer Tenon.`,
       );
     }
+  }
+
+  /** Keeps the other runs that ask for it waiting. The file must exist. */
+  async locked<Result>(work: () => Promise<Result>): Promise<Result> {
+    const retries = { retries: 300, minTimeout: 100, maxTimeout: 100 };
+    const release = await lock(this.#path, { retries, onCompromised(): void {} });
+    return work().finally(() => release().catch(() => {}));
   }
 
   change(update: (content: Content) => Partial<Content>): void {

@@ -118,54 +118,75 @@ it('a session whose instance has died is opened again on the other', async () =>
   expect(await say(client, 'ring')).toBe(`Rung on ${home.name === 'a' ? 'b' : 'a'}.`);
 });
 
-it.each(['SIGKILL', 'SIGTERM'])(
-  'under load, %s costs one instance its own requests and tasks, and no others',
-  async (signal) => {
-    const {
-      instances: [a, b],
-      nginx,
-      open,
-    } = await startCluster();
-    const client = await open();
-    const tasks = [];
-    for (const { url } of [a, b]) {
-      const direct = await open({}, { url });
-      const taskId = await new Promise((onTask) =>
-        direct.callTool('wait', { seconds: url === a.url ? 600 : 15 }, { onTask }).catch(() => {}),
-      );
-      await direct.close();
-      tasks.push(
-        client.resumeTask(taskId).then(
-          ({ content }) => content[0].text,
-          ({ message }) => message,
-        ),
-      );
+it('while an instance finishes its calls and stops, new calls go to the other, and its tasks fail', async () => {
+  const {
+    instances: [a],
+    open,
+  } = await startCluster();
+  const [client, direct, plain] = [
+    await open(),
+    await open({}, { url: a.url }),
+    await open({ tasks: false }, { url: a.url }),
+  ];
+  const taskId = await new Promise((onTask) =>
+    direct.callTool('wait', { seconds: 600 }, { onTask }).catch(() => {}),
+  );
+  await direct.close();
+  const long = say(plain, 'wait', { seconds: 8 });
+  await say(plain, 'ring');
+  a.child.kill('SIGTERM');
+  await eventually(async () => expect((await fetch(new URL('/health', a.url))).status).toBe(503));
+  for (let calls = 0; calls < 8; calls++) expect(await say(client, 'ring')).toBe('Rung on b.');
+  expect(await long).toBe('Waited on a.');
+  expect(await a.exited).toBe(0);
+  expect((await client.request('tasks/get', { taskId })).status).toBe('failed');
+});
+
+it('an instance that is killed under load loses its own requests and tasks, and no others', async () => {
+  const {
+    instances: [a, b],
+    nginx,
+    open,
+  } = await startCluster();
+  const client = await open();
+  const tasks = [];
+  for (const { url } of [a, b]) {
+    const direct = await open({}, { url });
+    const taskId = await new Promise((onTask) =>
+      direct.callTool('wait', { seconds: url === a.url ? 600 : 15 }, { onTask }).catch(() => {}),
+    );
+    await direct.close();
+    tasks.push(
+      client.resumeTask(taskId).then(
+        ({ content }) => content[0].text,
+        ({ message }) => message,
+      ),
+    );
+  }
+
+  const loader = await open({ tasks: false });
+  const calls = { before: [], after: [] };
+  let phase = 'before';
+  const load = Array.from({ length: 16 }, async () => {
+    while (calls.after.length < 300) {
+      const begun = calls[phase];
+      begun.push(await say(loader, 'wait', { seconds: 0.05 }).catch(({ status }) => status));
     }
+  });
+  await eventually(() => expect(calls.before.length).toBeGreaterThan(200));
+  a.child.kill('SIGKILL');
+  await a.exited;
+  phase = 'after';
+  await Promise.all(load);
 
-    const loader = await open({ tasks: false });
-    const calls = { before: [], after: [] };
-    let phase = 'before';
-    const load = Array.from({ length: 16 }, async () => {
-      while (calls.after.length < 300) {
-        const begun = calls[phase];
-        begun.push(await say(loader, 'wait', { seconds: 0.05 }).catch(({ status }) => status));
-      }
-    });
-    await eventually(() => expect(calls.before.length).toBeGreaterThan(200));
-    a.child.kill(signal);
-    await a.exited;
-    phase = 'after';
-    await Promise.all(load);
-
-    expect(new Set(calls.after)).toEqual(new Set(['Waited on b.']));
-    const failed = calls.before.filter((outcome) => typeof outcome !== 'string');
-    if (signal === 'SIGKILL') expect(new Set(failed)).toEqual(new Set([502]));
-    expect(failed.length).toBeLessThanOrEqual(16);
-    const faults = nginx.log().filter((line) => line.startsWith('5'));
-    expect(faults.filter((line) => !line.endsWith(` 127.0.0.1:${a.port}`))).toEqual([]);
-    expect(await Promise.all(tasks)).toEqual([
-      expect.stringContaining('The server that ran this task stopped'),
-      'Waited on b.',
-    ]);
-  },
-);
+  expect(new Set(calls.after)).toEqual(new Set(['Waited on b.']));
+  const failed = calls.before.filter((outcome) => typeof outcome !== 'string');
+  expect(new Set(failed)).toEqual(new Set([502]));
+  expect(failed.length).toBeLessThanOrEqual(16);
+  const faults = nginx.log().filter((line) => line.startsWith('5'));
+  expect(faults.filter((line) => !line.endsWith(` 127.0.0.1:${a.port}`))).toEqual([]);
+  expect(await Promise.all(tasks)).toEqual([
+    expect.stringContaining('The server that ran this task stopped'),
+    'Waited on b.',
+  ]);
+});

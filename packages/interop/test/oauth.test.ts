@@ -19,6 +19,14 @@ async function setUp() {
     }),
     defineTool({ name: 'write', description: '.', run: write }),
     defineTool({
+      name: 'later',
+      description: '.',
+      task: 'required',
+      asksInTask: true,
+      prepare: (_, { ask }) => ask.user('sure', 'Sure?', z.object({})),
+      run: write,
+    }),
+    defineTool({
       name: 'ask',
       description: '.',
       annotations: READS,
@@ -190,6 +198,61 @@ describe('a resource server', () => {
 });
 
 describe('the client', () => {
+  it('cannot steer the task of a tool that writes with a token that reads', async () => {
+    const { issuer, url, write, open } = await setUp();
+    const as = async (scope) =>
+      (
+        await open(
+          {},
+          { elicit: () => new Promise(() => {}) },
+          { oauth: undefined, token: await issuer.tokenFor(url, scope) },
+        )
+      ).client;
+    const [reader, writer] = [await as('mcp:read'), await as('mcp:write')];
+    const taskId = await new Promise((onTask) =>
+      writer.callTool('later', {}, { onTask }).catch(() => {}),
+    );
+    const params = { taskId, inputResponses: { sure: { action: 'accept' } } };
+    expect((await reader.request('tasks/get', params)).status).toBe('input_required');
+    for (const method of ['tasks/update', 'tasks/cancel']) {
+      await expect(reader.request(method, params)).rejects.toMatchObject({ status: 403 });
+    }
+    expect(write).not.toHaveBeenCalled();
+    await writer.request('tasks/update', params);
+    expect(write).toHaveBeenCalledOnce();
+  });
+
+  it.each([
+    ['2026-07-28', {}],
+    ['2025-11-25', {}],
+    ['2024-11-05', { sse: true }],
+  ])('never sends a call that was aborted during its sign-in, in %s', async (revision, target) => {
+    const { write, open } = await setUp();
+    const stop = new AbortController();
+    const openPage = (page) => {
+      if (page.includes('write')) stop.abort();
+      return browse(page);
+    };
+    const say = await open({ openPage }, { revision }, target);
+    await expect(say.client.callTool('write', {}, { signal: stop.signal })).rejects.toThrow(
+      'aborted',
+    );
+    await say('write');
+    await say('who');
+    expect(write).toHaveBeenCalledOnce();
+  });
+
+  it('tells an issuer that is away from one that says no', async () => {
+    const { issuer, open } = await setUp();
+    const wrong = { ...MACHINE, clientSecret: 'wrong', openPage: undefined };
+    await expect(open(wrong)).rejects.toMatchObject({ isPassing: false });
+    issuer.stop();
+    await expect(open(wrong)).rejects.toMatchObject({
+      name: 'AuthorizationError',
+      isPassing: true,
+    });
+  });
+
   it.each([
     ['2026-07-28', {}],
     ['2025-11-25', {}],

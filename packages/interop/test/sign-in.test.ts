@@ -91,3 +91,30 @@ it('tenon acts as a client of its own, by flags or by configuration', async () =
   expect((await tenon(['tools', '--config', config], env)).status).toBe(0);
   expect(new Set(issuer.seen)).toEqual(new Set(['client_credentials']));
 });
+
+it('runs that share an expired token refresh it once', async () => {
+  const { issuer, url, tokens, tenon } = await setUp();
+  await tenon(['tools', '--url', url]);
+  const stored = JSON.parse(readFileSync(tokens, 'utf8'));
+  stored.servers[url].accessToken = await issuer.sign({ aud: url, exp: 1 });
+  writeFileSync(tokens, JSON.stringify(stored));
+  issuer.seen.length = 0;
+  const runs = await Promise.all([1, 2, 3].map(() => tenon(['tools', '--url', url])));
+  expect(runs.map(({ status }) => status)).toEqual([0, 0, 0]);
+  expect(issuer.seen).toEqual(['refresh_token']);
+});
+
+it('a secret goes to no issuer but the one that was named, or first met', async () => {
+  const { issuer, url, tokens, tenon } = await setUp();
+  const run = (...more) =>
+    tenon(
+      ['tools', '--url', url, '--client-id', MACHINE.clientId, '--client-credentials', ...more],
+      { MCP_CLIENT_SECRET: MACHINE.clientSecret },
+    );
+  expect((await run('--issuer', 'https://other.example')).stderr).toContain('belongs to');
+  await run();
+  const earlier = readFileSync(tokens, 'utf8').replace(issuer.url, 'https://other.example');
+  writeFileSync(tokens, earlier.replace('"accessToken": "', '$&stale'));
+  expect((await run()).stderr).toContain('belongs to');
+  expect(issuer.seen).toEqual(['client_credentials']);
+});

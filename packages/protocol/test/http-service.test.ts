@@ -5,7 +5,7 @@ import * as z from 'zod';
 import { connect } from '../src/client/index.ts';
 import { bearerChallenge } from '../src/client/oauth/challenge.ts';
 import { spawnHttpServer, spawnServer } from '../src/testing/index.ts';
-import { call, serverWith, textOf } from './support/connect.ts';
+import { call, captureStderr, serverWith, textOf } from './support/connect.ts';
 import {
   holdable,
   initialize,
@@ -61,6 +61,14 @@ describe('the rate limit', () => {
 });
 
 describe('the log of requests', () => {
+  it('costs no reply when it fails', async () => {
+    const stderr = captureStderr();
+    const { url } = await listen(plain({ onRequest: () => JSON.parse('') }));
+    expect((await send(url, modern('tools/list'))).status).toBe(200);
+    expect((await send(url, modern('tools/list', {}, as('wrong')))).status).toBe(401);
+    expect(stderr()).toContain('SyntaxError');
+  });
+
   it('has the trace context and the outcome, and no argument, URI or token', async () => {
     const records = [];
     const onRequest = (record) => records.push(record);

@@ -164,13 +164,19 @@ describe('a server', () => {
 
   it('caps the tasks that run, and those that are kept', async () => {
     const { run, release } = holdable();
-    const { client, until } = await open({ run });
+    const { client, until } = await open({ run, task: 'required' });
     const tasks = await Promise.all(Array.from({ length: 128 }, () => call(client)));
     await expect(call(client)).rejects.toThrow('limit of 128 running tasks');
     release('');
     await until(tasks.at(-1).taskId, 'completed');
     for (let made = 128; made < 2000; made++) await call(client);
     await expect(call(client)).rejects.toThrow('limit of 2000 kept tasks');
+  });
+
+  it('makes an ordinary call of an optional task that is past the cap', async () => {
+    const { client } = await open({ run: () => 'Done.' });
+    for (let made = 0; made < 2000; made++) expect((await call(client)).resultType).toBe('task');
+    expect(textOf(await call(client))).toBe('Done.');
   });
 
   it("hides a task from other principals, and lets its owner's next client resume it", async () => {

@@ -24,11 +24,16 @@ export class RedisTaskStore implements TaskStore {
   readonly #prefix: string;
   readonly #leaseMs: number;
   readonly #listeners = new Map<string, (message: TaskMessage) => void>();
+  /** After an outage of Redis, every instance needs time to take its lease again. */
+  #graceEndsAt = 0;
 
   constructor(commands: Connection, prefix: string, leaseMs: number) {
     this.#commands = commands;
     this.#prefix = prefix;
     this.#leaseMs = leaseMs;
+    commands.on('ready', () => {
+      this.#graceEndsAt = performance.now() + leaseMs;
+    });
   }
 
   /** Keeps the lease and reads the inbox until `waiting`, which is used for nothing else, closes. */
@@ -74,7 +79,8 @@ export class RedisTaskStore implements TaskStore {
     );
     if (json === undefined || runner === undefined) return undefined;
     const stored = JSON.parse(json) as StoredTask;
-    if (hasEnded(stored.task) || runner === this.#id) return stored;
+    if (hasEnded(stored.task) || runner === this.#id || performance.now() < this.#graceEndsAt)
+      return stored;
     if (await replyTo(this.#commands.exists(this.#key('lease', runner)))) return stored;
     // If its instance was only stalled, this stops the work when it wakes.
     if (await this.save({ ...stored, task: abandoned(stored.task) })) {

@@ -9,8 +9,7 @@ import {
   wholeNumber,
 } from '@tenon-mcp/protocol/cli';
 import type { Root } from '@tenon-mcp/protocol/schema';
-import { readConfig, type Servers } from '../config.ts';
-import { loopbackRedirect, type RemoteTarget } from '../sign-in.ts';
+import { loopbackRedirect, type RemoteTarget, readConfig, type Servers } from '../config.ts';
 
 const FLAGS = {
   config: {
@@ -32,6 +31,7 @@ const FLAGS = {
     value: 'id',
     description: 'Sign in to --url as this OAuth client; its secret is MCP_CLIENT_SECRET',
   },
+  issuer: { type: 'string', value: 'url', description: 'Sign in at this issuer and no other' },
   'client-credentials': { type: 'boolean', description: 'Act as that client, with no user' },
   'callback-port': {
     type: 'string',
@@ -97,7 +97,7 @@ const FLAGS = {
   version: { type: 'boolean', description: 'Show the version' },
 } as const satisfies Flags;
 
-const URL_FLAGS = ['header', 'client-id', 'client-credentials', 'callback-port'];
+const URL_FLAGS = ['header', 'client-id', 'issuer', 'client-credentials', 'callback-port'];
 
 export const HELP = `Usage: tenon <command> [options] (--config <file> | --url <url> | -- <server command>)
 
@@ -167,6 +167,7 @@ function remoteOf(flags: CommandLine['flags']): RemoteTarget {
   }
   const oauth: RemoteTarget['oauth'] = {
     clientId,
+    issuer: flags.issuer,
     clientSecret,
     grant: flags['client-credentials'] ? 'client_credentials' : undefined,
     redirectUri: loopbackRedirect(port ? wholeNumber('callback-port', port, 1, 65_535) : undefined),

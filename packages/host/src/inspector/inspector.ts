@@ -4,10 +4,10 @@ import type { ElicitResult, SamplingResult } from '@tenon-mcp/protocol/schema';
 import * as z from 'zod';
 import { refusalToSample } from '../chat/sampling.ts';
 import { toRoot } from '../cli/command-line.ts';
-import type { Servers } from '../config.ts';
+import type { RemoteTarget, Servers } from '../config.ts';
 import { contextCost, Host } from '../host.ts';
 import type { Member } from '../member.ts';
-import type { RemoteTarget, SignIn } from '../sign-in.ts';
+import type { SignIn } from '../sign-in.ts';
 import { templatesOf } from '../templates.ts';
 import type { Catalog, InspectorEvent, Question } from './api.ts';
 import { WireLog } from './wire-log.ts';
@@ -101,9 +101,9 @@ export class Inspector {
   }
 
   /** The harness does not sign in, so it borrows the token that the user got. */
-  async #headersFor({ url, headers }: RemoteTarget): Promise<Record<string, string>> {
-    const kept = await this.#tokens?.storeFor(url).load();
-    return { ...(kept && { authorization: `Bearer ${kept.accessToken}` }), ...headers };
+  async #headersFor(target: RemoteTarget): Promise<Record<string, string>> {
+    const kept = await this.#tokens?.storeFor(target).load();
+    return { ...(kept && { authorization: `Bearer ${kept.accessToken}` }), ...target.headers };
   }
 
   #optionsFor(server: string): ClientOptions {

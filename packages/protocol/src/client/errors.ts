@@ -20,6 +20,13 @@ export class HttpError extends ConnectionError {
 /** No token could be got. The server did not start the request. */
 export class AuthorizationError extends Error {
   override readonly name = 'AuthorizationError';
+  /** Nobody said no: something could not be reached. */
+  readonly isPassing: boolean;
+
+  constructor(message: string, isPassing: boolean) {
+    super(message);
+    this.isPassing = isPassing;
+  }
 }
 
 /** The server no longer knows the session, and so did not start the request. */
@@ -39,7 +46,7 @@ export class NoReply extends ConnectionError {}
 /** Whether the same request may well succeed a moment later. */
 export function isPassing(error: unknown): boolean {
   if (error instanceof HttpError) return error.status >= 500 || error.status === 429;
-  return error instanceof NoReply;
+  return error instanceof AuthorizationError ? error.isPassing : error instanceof NoReply;
 }
 
 export function badReply(method: string, issues: string): ConnectionError {

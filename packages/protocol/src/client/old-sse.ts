@@ -1,6 +1,6 @@
 import { EVENT_STREAM, JSON_TYPE, mediaType } from '../http/headers.ts';
 import { decode, encode } from '../jsonrpc/codec.ts';
-import type { Message } from '../jsonrpc/messages.ts';
+import { isRequest, type Message } from '../jsonrpc/messages.ts';
 import { ConnectionError, HttpError } from './errors.ts';
 import { readEvents } from './http-bodies.ts';
 import type { HttpWire } from './http-wire.ts';
@@ -21,6 +21,8 @@ export class OldSseTransport implements Transport {
   readonly #wire: HttpWire;
   readonly #stop = new AbortController();
   readonly #endpoint: Promise<URL>;
+  /** A request that is cancelled while it waits for a sign-in must not go out after it. */
+  readonly #posting = new Map<unknown, AbortController>();
 
   constructor(wire: HttpWire, events: TransportEvents, maxBytes: number) {
     this.#wire = wire;
@@ -38,13 +40,24 @@ export class OldSseTransport implements Transport {
   }
 
   async send(message: Message): Promise<void> {
-    const url = await this.#endpoint;
-    const headers = { 'content-type': JSON_TYPE };
-    // Closing the wire ends it.
-    const { signal } = new AbortController();
-    (
-      await this.#wire.send({ url, method: 'POST', headers, body: encode(message), signal })
-    ).resume();
+    if ('method' in message && message.method === 'notifications/cancelled') {
+      this.#posting.get(message.params?.requestId)?.abort();
+    }
+    const stop = new AbortController();
+    const id = isRequest(message) ? message.id : stop;
+    const post = {
+      method: 'POST',
+      headers: { 'content-type': JSON_TYPE },
+      signal: stop.signal,
+    } as const;
+    this.#posting.set(id, stop);
+    try {
+      (
+        await this.#wire.send({ ...post, url: await this.#endpoint, body: encode(message) })
+      ).resume();
+    } finally {
+      this.#posting.delete(id);
+    }
   }
 
   async close(): Promise<void> {

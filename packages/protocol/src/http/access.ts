@@ -43,14 +43,23 @@ export class Access<Shared> {
   }
 
   /** Answers and cancellations are free, so that a caller at the limit can still finish its work. */
-  admit({ principal, authorize }: Caller, requests: Request[], cost = requests.length): void {
-    if (principal !== undefined && cost > 0) this.#rate?.spend(principal, cost);
-    authorize?.(requests.some((request) => this.#writes(request)));
+  count({ principal }: Caller, requests: number): void {
+    if (principal !== undefined && requests > 0) this.#rate?.spend(principal, requests);
   }
 
-  /** A tool that does not say that it only reads is taken to write. */
-  #writes({ method, params }: Request): boolean {
-    const tool = method === 'tools/call' && this.#server.tools.get(params?.name as string);
-    return !!tool && tool.listing.annotations?.readOnlyHint !== true;
+  /** Whether any of the requests calls a tool that writes, or steers the task of one. */
+  async writes({ principal }: Caller, requests: Request[]): Promise<boolean> {
+    for (const { method, params = {} } of requests) {
+      const steers = /^tasks\/(update|cancel)$/.test(method) && typeof params.taskId === 'string';
+      const task = steers
+        ? await this.#server.tasks.find(params.taskId as string, principal)
+        : undefined;
+      const tool = this.#server.tools.get(
+        (method === 'tools/call' ? params.name : task?.tool) as string,
+      );
+      // A tool that does not say that it only reads is taken to write.
+      if ((tool || task) && tool?.listing.annotations?.readOnlyHint !== true) return true;
+    }
+    return false;
   }
 }

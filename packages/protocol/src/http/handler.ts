@@ -1,5 +1,5 @@
 import { decode, encode, MAX_MESSAGE_BYTES } from '../jsonrpc/codec.ts';
-import { mask } from '../jsonrpc/errors.ts';
+import { ErrorCode, mask, ProtocolError } from '../jsonrpc/errors.ts';
 import {
   BadMessage,
   errorResponse,
@@ -12,7 +12,6 @@ import { RESOURCE_METADATA } from '../oauth/urls.ts';
 import { isRevision } from '../schema/revisions.ts';
 import { MAX_RUNNING } from '../server/gate.ts';
 import { hasEnvelope } from '../server/modern/envelope.ts';
-import { recordOf } from '../server/request-log.ts';
 import type { Server } from '../server/server.ts';
 import { Access, type AccessOptions, type Caller } from './access.ts';
 import { BodyReader } from './body.ts';
@@ -110,7 +109,8 @@ export class HttpHandler<Shared> {
     if (method === 'OPTIONS') return call.respond(204);
     visit.caller = await this.#access.guard.identify(call);
     if (method === 'POST') return this.#post(visit);
-    this.#access.admit(visit.caller, [], method === 'GET' ? 1 : 0);
+    this.#access.count(visit.caller, method === 'GET' ? 1 : 0);
+    visit.caller.authorize?.(false);
     const { principal } = visit.caller;
     if (this.#oldSse?.claims(call)) {
       checkAccepts(call, EVENT_STREAM);
@@ -142,7 +142,8 @@ export class HttpHandler<Shared> {
     const read = Array.isArray(value) ? value.map(toMessage) : [toMessage(value)];
     const messages = read.filter((one): one is Message => !(one instanceof BadMessage));
     visit.requests = messages.filter(isRequest);
-    this.#access.admit(caller, visit.requests);
+    this.#access.count(caller, visit.requests.length);
+    if (caller.authorize) caller.authorize(await this.#access.writes(caller, visit.requests));
 
     const [first] = read;
     if (oldSse) return this.#run(visit, () => oldSse.post(call, caller.principal, value));
@@ -193,13 +194,9 @@ export class HttpHandler<Shared> {
 
   #refuse({ call, caller, requests: [request] }: Visit, error: unknown): void {
     if (error instanceof Refusal) Object.assign(call.responseHeaders, error.headers);
-    const [status, id] =
-      error instanceof BadMessage
-        ? [400, error.id]
-        : [error instanceof Refusal ? error.status : 500];
+    const [status, id] = error instanceof BadMessage ? [400, error.id] : [statusOf(error)];
     respondWithJson(call, status, encode(errorResponse(id, mask(error))));
-    const { onRequest } = this.#server.options;
-    onRequest?.(recordOf(request, caller.principal, { outcome: 'refused', status }));
+    this.#server.record(request, caller.principal, { outcome: 'refused', status });
   }
 }
 
@@ -215,4 +212,9 @@ function checkAccepts(call: HttpCall, ...types: string[]): void {
   if (!accepts(call.header('accept'), types)) {
     throw new Refusal(406, `Accept must list ${types.join(' and ')}.`);
   }
+}
+
+function statusOf(error: unknown): number {
+  if (error instanceof Refusal) return error.status;
+  return error instanceof ProtocolError && error.code === ErrorCode.busy ? 503 : 500;
 }

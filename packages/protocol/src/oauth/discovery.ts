@@ -22,6 +22,8 @@ const IssuerMetadata = z.object({
 });
 export type IssuerMetadata = z.infer<typeof IssuerMetadata>;
 
+export class Unreachable extends Error {}
+
 export type Fetch = (url: string, init?: RequestInit) => Promise<Response>;
 
 /** `fetch` for addresses that others have named: secure, bounded, and never redirected. */
@@ -37,10 +39,11 @@ export const fetchBounded: Fetch = async (url, init) => {
       if (size > MAX_BYTES) throw new Error(`it is over the limit of ${MAX_BYTES} bytes`);
       chunks.push(chunk);
     }
+    if (response.status >= 500) throw new Error(`HTTP ${response.status}`);
     return new Response(size > 0 ? Buffer.concat(chunks) : null, response);
   } catch (error) {
     const { message } = ((error as Error).cause ?? error) as Error;
-    throw new Error(`No usable reply from ${new URL(url).origin}: ${message}`);
+    throw new Unreachable(`No usable reply from ${new URL(url).origin}: ${message}`);
   }
 };
 
@@ -52,7 +55,6 @@ export async function findDocument<Document>(
 ): Promise<Document | undefined> {
   for (const url of new Set(urls)) {
     const response = await fetch(url, { headers: { accept: 'application/json' } });
-    if (response.status >= 500) throw new Error(`${url} answered HTTP ${response.status}.`);
     // Some sites answer every path with their front page.
     const json: unknown = response.ok ? await response.json().catch(() => undefined) : undefined;
     if (json === undefined) continue;

@@ -17,7 +17,6 @@ import { Gate } from './gate.ts';
 import { Session } from './legacy/session.ts';
 import { hasEnvelope } from './modern/envelope.ts';
 import { serveModern } from './modern/serve.ts';
-import { recordOf } from './request-log.ts';
 import { respond } from './respond.ts';
 import type { Server } from './server.ts';
 
@@ -102,9 +101,7 @@ export class Endpoint<Shared = unknown> {
     if (arrival.overloaded) {
       const reason = 'Too many requests are waiting. This one was not started.';
       const code = ErrorCode.busy;
-      this.#server.options.onRequest?.(
-        recordOf(message, arrival.principal, { outcome: 'refused', code }),
-      );
+      this.#server.record(message, arrival.principal, { outcome: 'refused', code });
       return errorResponse(id, new ProtocolError(code, reason));
     }
     const exchange = new Exchange(arrival.send, arrival.principal);

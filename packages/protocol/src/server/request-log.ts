@@ -2,7 +2,7 @@ import { isObject, type Request, type Response } from '../jsonrpc/messages.ts';
 
 const MAX_TEXT_CHARS = 512;
 
-interface Ending {
+export interface Ending {
   outcome: 'ok' | 'tool_error' | 'input_required' | 'task' | 'error' | 'cancelled' | 'refused';
   /** The JSON-RPC error's code. */
   code?: number;

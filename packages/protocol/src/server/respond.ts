@@ -6,17 +6,17 @@ import {
 } from '../jsonrpc/messages.ts';
 import { toProtocolError } from './errors.ts';
 import type { Exchange } from './exchange.ts';
-import { endingOf, recordOf } from './request-log.ts';
+import { endingOf } from './request-log.ts';
 import type { Server } from './server.ts';
 
 /** Turns the outcome of a request into its response. An aborted request gets none. */
 export async function respond<Shared>(
-  { options: { onRequest } }: Server<Shared>,
+  server: Server<Shared>,
   request: Request,
   exchange: Exchange,
   work: () => Promise<JsonObject>,
 ): Promise<Response | undefined> {
-  const startedAt = onRequest ? performance.now() : 0;
+  const startedAt = server.options.onRequest && performance.now();
   let response: Response | undefined;
   try {
     const result = exchange.aborted ? undefined : await work();
@@ -25,6 +25,6 @@ export async function respond<Shared>(
     if (!exchange.aborted) response = errorResponse(request.id, toProtocolError(error));
   }
   exchange.finish();
-  onRequest?.(recordOf(request, exchange.principal, endingOf(response, startedAt)));
+  if (startedAt) server.record(request, exchange.principal, endingOf(response, startedAt));
   return response;
 }

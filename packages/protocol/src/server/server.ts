@@ -1,3 +1,4 @@
+import type { Request } from '../jsonrpc/messages.ts';
 import type { Implementation, ServerCapabilities } from '../schema/lifecycle.ts';
 import { TASKS } from '../schema/tasks.ts';
 import { ChangeBus, type ChangeRelay } from './changes.ts';
@@ -7,7 +8,7 @@ import type { Asking, Awaitable } from './definitions/handler.ts';
 import type { PromptDefinition } from './definitions/prompt.ts';
 import type { ResourceDefinition } from './definitions/resource.ts';
 import type { ToolDefinition } from './definitions/tool.ts';
-import type { RequestRecord } from './request-log.ts';
+import { type Ending, type RequestRecord, recordOf } from './request-log.ts';
 import { type TaskOptions, Tasks } from './tasks/tasks.ts';
 
 export interface ServerOptions<Shared = unknown> extends Implementation, TaskOptions {
@@ -80,6 +81,15 @@ export class Server<Shared = unknown> {
   remove(definition: Definition<Shared>): void {
     const { kind } = definition;
     if (this[kind].delete(keyOf(definition))) this.changes.publish({ list: kind });
+  }
+
+  /** A fault in the log must not cost a request its reply. */
+  record(request: Request | undefined, principal: string | undefined, ending: Ending): void {
+    try {
+      this.options.onRequest?.(recordOf(request, principal, ending));
+    } catch (error) {
+      console.error(error);
+    }
   }
 
   /** Call it once the transports have stopped: it fails the tasks that still run, then cleans up. */

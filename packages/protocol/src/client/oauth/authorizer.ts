@@ -1,4 +1,5 @@
 import { quote } from '../../jsonrpc/errors.ts';
+import { Unreachable } from '../../oauth/discovery.ts';
 import { AuthorizationError, excerpt } from '../errors.ts';
 import { type Authority, findAuthority } from './authority.ts';
 import { bearerChallenge } from './challenge.ts';
@@ -56,6 +57,7 @@ export class Authorizer {
       .catch((error: unknown) => {
         throw new AuthorizationError(
           `Could not sign in to ${this.#server.origin}. ${explain(error)}`,
+          error instanceof Unreachable,
         );
       })
       .finally(() => {
@@ -87,7 +89,7 @@ export class Authorizer {
     let known = held?.client;
     if (status === 401 && held?.refreshToken && !tried.has('grant') && once('refresh')) {
       try {
-        return await this.#keep(await grants.refresh(held, held.refreshToken));
+        return await this.#refresh(grants, held, held.refreshToken);
       } catch (error) {
         // An issuer that is down for the moment is no reason to sign in again.
         if (!refusalIn(error)) throw error;
@@ -107,6 +109,15 @@ export class Authorizer {
       : grants.asItself(scopes));
     for (const scope of scopes) this.#askedFor.add(scope);
     return this.#keep(granted);
+  }
+
+  #refresh(grants: Grants, held: Credentials, refreshToken: string): Promise<boolean> {
+    const work = async (): Promise<boolean> => {
+      const latest = (await this.#load()) ?? held;
+      const isStale = latest.accessToken === held.accessToken;
+      return this.#keep(isStale ? await grants.refresh(held, refreshToken) : latest);
+    };
+    return this.#store.exclusively?.(work) ?? work();
   }
 
   /** A client that was registered beforehand, and its secret, belong to one issuer. */

@@ -25,6 +25,8 @@ export type Credentials = z.infer<typeof Credentials>;
 export interface CredentialStore {
   load(): Credentials | undefined | Promise<Credentials | undefined>;
   save(credentials: Credentials): void | Promise<void>;
+  /** A lock, for a store that clients share: a refresh token that is used twice may be revoked. */
+  exclusively?(work: () => Promise<boolean>): Promise<boolean>;
 }
 
 export interface OAuthOptions {

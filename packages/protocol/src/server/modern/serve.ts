@@ -74,7 +74,11 @@ function route<Shared>(
   if (method === 'tools/call' && takesTasks(round.respondent.capabilities)) {
     const { name, arguments: given = {} } = params as Params<typeof method>;
     const tool = round.server.tools.get(name);
-    if (tool?.task) return callAsTask(tool, given, round);
+    // Past the quota of tasks, a tool that can do without one does.
+    const isTask =
+      tool?.task === 'required' ||
+      (tool?.task && round.server.tasks.hasRoomFor(round.call.exchange.principal));
+    if (tool && isTask) return callAsTask(tool, given, round);
   }
   return dispatch(method as CoreMethod, params, round);
 }

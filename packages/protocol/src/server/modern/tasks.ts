@@ -21,12 +21,16 @@ export async function callAsTask<Shared>(
   try {
     const job = tool.start(given);
     const ready = tool.asksInTask ? undefined : await prepare(round, job);
-    const created = await round.server.tasks.start(round.call.exchange, (task) => {
-      const done = answering(task, round, (own) => {
-        return ready ? run(own, job, ready) : perform(own, job);
-      });
-      return done.catch(asFailedCall);
-    });
+    const created = await round.server.tasks.start(
+      tool.listing.name,
+      round.call.exchange,
+      (task) => {
+        const done = answering(task, round, (own) => {
+          return ready ? run(own, job, ready) : perform(own, job);
+        });
+        return done.catch(asFailedCall);
+      },
+    );
     return { ...created, resultType: 'task' };
   } catch (error) {
     return asFailedCall(error);

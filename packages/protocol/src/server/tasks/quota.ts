@@ -17,14 +17,15 @@ export class Quota {
   readonly #total = unused();
   readonly #byPrincipal = new Map<string | undefined, Usage>();
 
-  check(principal: string | undefined): void {
+  refusalFor(principal: string | undefined): ProtocolError | undefined {
     const own = this.#byPrincipal.get(principal) ?? unused();
     for (const kind of KINDS) {
-      if (own[kind] >= LIMITS[kind]) throw full('This caller', LIMITS[kind], kind);
+      if (own[kind] >= LIMITS[kind]) return full('This caller', LIMITS[kind], kind);
       if (this.#total[kind] >= LIMITS[kind] * SHARES) {
-        throw full('The server', LIMITS[kind] * SHARES, kind);
+        return full('The server', LIMITS[kind] * SHARES, kind);
       }
     }
+    return undefined;
   }
 
   /** Returns the way to give it back. */

@@ -25,13 +25,14 @@ export class RunningTask {
   readonly #usedKeys = new Set<string>();
   #isSaving = false;
 
-  constructor(store: TaskStore, principal: string | undefined, ttlMs: number) {
+  constructor(store: TaskStore, tool: string, principal: string | undefined, ttlMs: number) {
     const createdAt = new Date().toISOString();
     this.#store = store;
     this.#summary = { taskId: crypto.randomUUID(), createdAt, ttlMs };
     this.exchange = new Exchange((message) => this.#report(message), principal);
     this.stored = {
       task: { ...this.#summary, status: 'working', lastUpdatedAt: createdAt },
+      tool,
       principal,
       expiresAt: Date.now() + ttlMs + Math.min(ttlMs, MAX_GRACE_MS),
     };

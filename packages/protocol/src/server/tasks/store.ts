@@ -4,6 +4,7 @@ import type { Task } from '../../schema/tasks.ts';
 
 export interface StoredTask {
   task: Task;
+  tool: string;
   principal: string | undefined;
   /** When the store may forget it, by `Date.now()`. */
   expiresAt: number;

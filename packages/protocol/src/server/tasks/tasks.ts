@@ -6,7 +6,7 @@ import { invalidParams, toProtocolError } from '../errors.ts';
 import type { Exchange } from '../exchange.ts';
 import { Quota } from './quota.ts';
 import { RunningTask } from './running.ts';
-import { MemoryTaskStore, type TaskMessage, type TaskStore } from './store.ts';
+import { MemoryTaskStore, type StoredTask, type TaskMessage, type TaskStore } from './store.ts';
 
 const TTL_MS = 3_600_000;
 /** Under the longest delay that `setTimeout` honours. */
@@ -37,11 +37,16 @@ export class Tasks {
     this.#ttlMs = taskTtlMs;
   }
 
+  hasRoomFor(principal: string | undefined): boolean {
+    return !this.#quota.refusalFor(principal);
+  }
+
   /** Resolves when the task can be found, while `work` goes on. */
-  async start(request: Exchange, work: Work): Promise<Task> {
+  async start(tool: string, request: Exchange, work: Work): Promise<Task> {
     const { principal } = request;
-    this.#quota.check(principal);
-    const task = new RunningTask(this.#store, principal, this.#ttlMs);
+    const refusal = this.#quota.refusalFor(principal);
+    if (refusal) throw refusal;
+    const task = new RunningTask(this.#store, tool, principal, this.#ttlMs);
     const { stored } = task;
     const held = [this.#quota.take(principal, 'kept')];
     const stopped = this.#quota.take(principal, 'running');
@@ -63,10 +68,15 @@ export class Tasks {
     return withPace(stored.task);
   }
 
-  async get(taskId: string, principal: string | undefined): Promise<Task> {
+  /** Another caller's task looks like none. */
+  async find(taskId: string, principal: string | undefined): Promise<StoredTask | undefined> {
     const stored = await this.#store.get(taskId);
-    // Another caller's task must look like none.
-    if (stored && stored.principal === principal) return withPace(stored.task);
+    return stored?.principal === principal ? stored : undefined;
+  }
+
+  async get(taskId: string, principal: string | undefined): Promise<Task> {
+    const stored = await this.find(taskId, principal);
+    if (stored) return withPace(stored.task);
     throw invalidParams('There is no such task, or it has expired.');
   }
 
