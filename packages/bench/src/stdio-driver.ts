@@ -14,7 +14,7 @@ import { startNode, stop } from './programs.ts';
 export class StdioDriver {
   readonly child: ChildProcessWithoutNullStreams;
   #nextId = 1;
-  #onReplies: (replies: Reply[]) => void = () => {};
+  #onLines: (lines: string[]) => void = () => {};
   #onFault: (error: unknown) => void = () => {};
 
   static async open(args: string[], era: Era = 'handshake'): Promise<StdioDriver> {
@@ -35,7 +35,7 @@ export class StdioDriver {
       lines[0] = rest + lines[0];
       rest = lines.pop() ?? '';
       try {
-        this.#onReplies(lines.map((line): Reply => JSON.parse(line)));
+        this.#onLines(lines);
       } catch (error) {
         this.#onFault(error);
       }
@@ -46,8 +46,9 @@ export class StdioDriver {
     const id = this.#nextId++;
     return new Promise((resolve, reject) => {
       this.#onFault = reject;
-      this.#onReplies = (replies): void => {
-        for (const reply of replies) if (reply.id === id) resolve(reply);
+      this.#onLines = (lines): void => {
+        for (const reply of lines.map((line): Reply => JSON.parse(line)))
+          if (reply.id === id) resolve(reply);
       };
       this.child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', id, method, params })}\n`);
     });
@@ -68,12 +69,13 @@ export class StdioDriver {
     let answered = 0;
     return new Promise((resolve, reject) => {
       this.#onFault = reject;
-      this.#onReplies = (replies): void => {
-        replies.forEach(checkSum);
-        answered += replies.length;
+      this.#onLines = (lines): void => {
         const elapsed = performance.now() - start;
-        if (elapsed < ms) send(replies.length);
-        else if (firstId + answered === this.#nextId) resolve((1000 * answered) / elapsed);
+        // Sent first, so that the server works while we check.
+        if (elapsed < ms) send(lines.length);
+        for (const line of lines) checkSum(JSON.parse(line));
+        answered += lines.length;
+        if (firstId + answered === this.#nextId) resolve((1000 * answered) / elapsed);
       };
       send(inFlight);
     });

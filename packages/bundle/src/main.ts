@@ -23,6 +23,10 @@ const { metafile } = await build({
   target: 'node20',
   // ES modules can be shaken down to what is used.
   mainFields: ['module', 'main'],
+  // Less to parse at each start. Names stay, so that a stack trace can be read.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 100,
   external: values.external,
   define: { 'import.meta.filename': '__filename', 'import.meta.dirname': '__dirname' },
   metafile: true,

@@ -39,8 +39,7 @@ const remote = [fetch, pull, push];
 
 export async function createGitServer(options: GitOptions): Promise<Server<GitContext>> {
   const { directories, readOnly, allowRemote, ignoreRoots } = options;
-  await checkGit(options);
-  const access = await Access.grant(directories, options);
+  const [, access] = await Promise.all([checkGit(options), Access.grant(directories, options)]);
   const turns = new Turns();
   return createServer({
     name: 'tenon-git',

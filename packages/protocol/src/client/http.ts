@@ -7,6 +7,7 @@ import {
   JSON_TYPE,
   mediaType,
   mirrorsOf,
+  POST_ACCEPTS,
 } from '../http/headers.ts';
 import { decode, encode } from '../jsonrpc/codec.ts';
 import { ProtocolError } from '../jsonrpc/errors.ts';
@@ -206,7 +207,7 @@ export class HttpTransport implements Transport {
     own: Record<string, string>,
     signal: AbortSignal,
   ): Promise<IncomingMessage> {
-    const headers = { ...own, 'content-type': JSON_TYPE, accept: `${JSON_TYPE}, ${EVENT_STREAM}` };
+    const headers = { ...own, 'content-type': JSON_TYPE, accept: POST_ACCEPTS };
     return this.#wire.send({ method: 'POST', headers, body: encode(message), signal });
   }
 

@@ -11,6 +11,8 @@ export const Header = {
 
 export const JSON_TYPE = 'application/json';
 export const EVENT_STREAM = 'text/event-stream';
+/** As nearly every client spells it. It lists every type that we send. */
+export const POST_ACCEPTS = `${JSON_TYPE}, ${EVENT_STREAM}`;
 
 const ENCODED = /^=\?base64\?(.*)\?=$/;
 const PLAIN = /^[\t\x20-\x7e]*$/;
@@ -56,11 +58,13 @@ export function headerMatches(header: string | undefined, value: Mirrored): bool
 
 /** A `Content-Type` or one entry of `Accept`, without its parameters. */
 export function mediaType(header = ''): string {
-  return (header.split(';', 1)[0] as string).trim().toLowerCase();
+  const end = header.indexOf(';');
+  return (end < 0 ? header : header.slice(0, end)).trim().toLowerCase();
 }
 
 /** Whether an `Accept` header allows each of the types. */
 export function accepts(header: string | undefined, types: string[]): boolean {
+  if (header === POST_ACCEPTS) return true;
   const listed = (header ?? '*/*').split(',').map((one) => mediaType(one));
   return types.every((type) =>
     listed.some((one) => one === type || one === '*/*' || one === type.replace(/\/.*/, '/*')),

@@ -51,7 +51,9 @@ export class NodeCall implements HttpCall {
 
   respond(status: number, body = ''): void {
     if (status !== 204) this.responseHeaders['content-length'] = String(Buffer.byteLength(body));
-    this.#response.writeHead(status, this.responseHeaders).end(body);
+    const response = this.#response.writeHead(status, this.responseHeaders);
+    // The replies of one turn go out together. Writing between requests costs a fifth more.
+    setImmediate(() => response.end(body));
   }
 
   openStream(): ResponseStream {

@@ -17,6 +17,9 @@ export class HttpSession<Shared> {
   readonly endpoint: Endpoint<Shared>;
   /** How many of its HTTP calls are being served. */
   calls = 0;
+  /** When the last of them ended. */
+  usedAt: number = performance.now();
+  expiry: NodeJS.Timeout | undefined;
   #isOver = false;
   #listener: Reply | undefined;
   /** Changes that came while no stream was open, each once. */

@@ -32,8 +32,6 @@ export class Sessions<Shared> {
   readonly #server: Server<Shared>;
   readonly #options: Required<SessionOptions>;
   readonly #all = new Map<string, HttpSession<Shared>>();
-  /** Longest idle first. */
-  readonly #expiries = new Map<HttpSession<Shared>, NodeJS.Timeout>();
 
   constructor(server: Server<Shared>, options: SessionOptions) {
     const { maxSessions = MAX_SESSIONS, sessionIdleMs = 3_600_000, instance = '' } = options;
@@ -73,17 +71,17 @@ export class Sessions<Shared> {
     }
     checkVersionHeader(call);
     session.calls++;
-    this.#cancelExpiry(session);
     try {
       await work(session);
     } finally {
-      if (--session.calls === 0 && this.#all.has(id)) this.#scheduleExpiry(session);
+      session.calls--;
+      session.usedAt = performance.now();
     }
   }
 
   end(session: HttpSession<Shared>): void {
     this.#all.delete(session.id);
-    this.#cancelExpiry(session);
+    clearTimeout(session.expiry);
     session.endpoint.abortAll();
     session.shutDown();
   }
@@ -100,22 +98,21 @@ export class Sessions<Shared> {
   #admit(session: HttpSession<Shared>): void {
     const { maxSessions } = this.#options;
     if (this.#all.size >= maxSessions) {
-      const [longestIdle] = this.#expiries.keys();
+      const idle = [...this.#all.values()].filter(({ calls }) => calls === 0);
+      const [longestIdle] = idle.sort((a, b) => a.usedAt - b.usedAt);
       this.end(longestIdle ?? session);
       if (!longestIdle) throw unavailable(`All ${maxSessions} sessions are in use.`);
     }
     this.#all.set(session.id, session);
-    this.#scheduleExpiry(session);
+    this.#expireWhenIdle(session);
   }
 
-  #scheduleExpiry(session: HttpSession<Shared>): void {
-    const timer = setTimeout(() => this.end(session), this.#options.sessionIdleMs);
-    this.#expiries.set(session, timer.unref());
-  }
-
-  #cancelExpiry(session: HttpSession<Shared>): void {
-    clearTimeout(this.#expiries.get(session));
-    this.#expiries.delete(session);
+  /** A timer for each call would cost more than the call, so this one looks again when it is due. */
+  #expireWhenIdle(session: HttpSession<Shared>): void {
+    const idleMs = session.calls > 0 ? 0 : performance.now() - session.usedAt;
+    const leftMs = this.#options.sessionIdleMs - idleMs;
+    if (leftMs <= 0) this.end(session);
+    else session.expiry = setTimeout(() => this.#expireWhenIdle(session), leftMs).unref();
   }
 }
 

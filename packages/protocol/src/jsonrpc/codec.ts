@@ -9,17 +9,26 @@ const utf8 = new TextDecoder('utf-8', { fatal: true });
 
 /** The JSON value in `bytes`, or a `BadMessage`. A leading byte order mark is dropped. */
 export function decode(bytes: Uint8Array): unknown {
-  if (bytes.length > 2 * MAX_NESTING) {
-    const outline = new Outline().add(bytes);
-    if (outline.deepest > MAX_NESTING)
-      return overLimit(outline, `${MAX_NESTING} levels of nesting`);
-  }
   try {
-    return JSON.parse(utf8.decode(bytes));
+    const text = utf8.decode(bytes);
+    const outline = mayBeTooDeep(text) ? new Outline().add(bytes) : undefined;
+    if (!outline || outline.deepest <= MAX_NESTING) return JSON.parse(text);
+    return overLimit(outline, `${MAX_NESTING} levels of nesting`);
   } catch (error) {
     const cause = error instanceof SyntaxError ? 'JSON' : 'UTF-8';
     return new BadMessage(ErrorCode.parseError, `Parse error: the message is not valid ${cause}.`);
   }
+}
+
+/** Most messages have too few brackets for that, and counting them is quicker than an outline. */
+function mayBeTooDeep(text: string): boolean {
+  let brackets = 0;
+  for (const bracket of ['{', '[']) {
+    for (let at = text.indexOf(bracket); at >= 0; at = text.indexOf(bracket, at + 1)) {
+      if (++brackets > MAX_NESTING) return true;
+    }
+  }
+  return false;
 }
 
 /** What stands in for a message past a limit: a response fails its request, the rest are refused. */

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 
-export const AnyObject = z.record(z.string(), z.unknown());
+export const AnyObject = z.looseObject({});
 export const Id = z.union([z.string(), z.int()]);
 export const Role = z.enum(['user', 'assistant']);
 export const optionalString = z.string().optional();

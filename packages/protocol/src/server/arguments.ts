@@ -32,7 +32,7 @@ export function argumentReader<Input extends z.ZodObject>(
     jsonSchema,
     read(given): z.output<Input> {
       strict ??= new StrictSchema(schema).schema;
-      const parsed = holdsNull(given) ? undefined : strict.safeParse(given, WORDING);
+      const parsed = holdsNull(given) ? undefined : strict.safeParse(given);
       return (
         parsed?.success ? parsed.data : readMended(given, strict, jsonSchema)
       ) as z.output<Input>;

@@ -85,11 +85,14 @@ const handlers: Handlers = {
       throw invalidParams(`${quote(key)} has no argument ${quote(name)}.`);
     }
     const others = { arguments: context?.arguments ?? {} };
-    const all = await perform(round, {
-      run: async (_, given) => target.completers[name]?.(value, Object.assign(given, others)) ?? [],
+    return perform(round, {
+      run: (_, given) => target.completers[name]?.(value, Object.assign(given, others)),
+      finish(returned = []): Result<'completion/complete'> {
+        const all = returned as string[];
+        const values = all.slice(0, MAX_COMPLETIONS);
+        return { completion: { values, total: all.length, hasMore: all.length > values.length } };
+      },
     });
-    const values = all.slice(0, MAX_COMPLETIONS);
-    return { completion: { values, total: all.length, hasMore: all.length > values.length } };
   },
 };
 
@@ -132,6 +135,7 @@ export async function watchResource<Shared>(
     run: async (_, context) => {
       if (!ended.aborted) await watch(Object.assign(context, { ended, changed }));
     },
+    finish(): void {},
   });
   round.server.changes.subscribe({ uri }, changed, ended);
 }

@@ -117,7 +117,7 @@ export class Endpoint<Shared = unknown> {
     return response;
   }
 
-  async #serve(request: Request, exchange: Exchange): Promise<JsonObject> {
+  #serve(request: Request, exchange: Exchange): JsonObject | Promise<JsonObject> {
     if (!hasEnvelope(request)) {
       if (this.#session) return this.#session.serve(request, exchange);
       if (request.method === 'ping') return {};

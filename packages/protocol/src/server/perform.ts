@@ -52,7 +52,7 @@ export async function run<Output, Shared>(
   if (call.exchange.aborted) throw call.exchange.signal.reason;
   try {
     const context = Object.assign(new CallContext(call, server.changes), shared as Shared);
-    return await job.run(prepared, context);
+    return job.finish(await job.run(prepared, context));
   } catch (error) {
     throw explained(error, server);
   }

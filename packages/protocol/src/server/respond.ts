@@ -14,7 +14,7 @@ export async function respond<Shared>(
   server: Server<Shared>,
   request: Request,
   exchange: Exchange,
-  work: () => Promise<JsonObject>,
+  work: () => JsonObject | Promise<JsonObject>,
 ): Promise<Response | undefined> {
   const startedAt = server.options.onRequest && performance.now();
   let response: Response | undefined;

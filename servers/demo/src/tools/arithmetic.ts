@@ -1,11 +1,16 @@
 import { defineTool } from '@tenon-mcp/protocol';
 import * as z from 'zod';
 import { evaluate } from '../calculator/evaluate.ts';
-import { FUNCTIONS, minus, plus, squareRoot } from '../calculator/operations.ts';
+import { FUNCTIONS, squareRoot } from '../calculator/operations.ts';
 import { format, fromNumber } from '../calculator/value.ts';
 import { COMPUTES } from './annotations.ts';
 
 const twoNumbers = z.object({ a: z.number(), b: z.number() });
+
+/** The sum of two doubles has too few digits ever to be rounded, so no error need be tracked. */
+function exactSum(a: number, b: number): string {
+  return fromNumber(a).number.plus(fromNumber(b).number).toString();
+}
 
 export const add = defineTool({
   name: 'add',
@@ -13,7 +18,7 @@ export const add = defineTool({
   description: 'Add two numbers.',
   input: twoNumbers,
   annotations: COMPUTES,
-  run: ({ a, b }) => format(plus(fromNumber(a), fromNumber(b))),
+  run: ({ a, b }) => exactSum(a, b),
 });
 
 export const subtract = defineTool({
@@ -22,7 +27,7 @@ export const subtract = defineTool({
   description: 'Subtract b from a.',
   input: twoNumbers,
   annotations: COMPUTES,
-  run: ({ a, b }) => format(minus(fromNumber(a), fromNumber(b))),
+  run: ({ a, b }) => exactSum(a, -b),
 });
 
 export const sqrt = defineTool({

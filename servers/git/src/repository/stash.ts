@@ -9,8 +9,10 @@ export async function pushStash(
   includesUntracked?: boolean,
 ): Promise<string> {
   repository.checkNothingUnfinished();
-  await protectUntracked(repository, ['--diff-filter=D', 'HEAD']);
-  await protectAssumedUnchanged(repository);
+  await Promise.all([
+    protectUntracked(repository, ['--diff-filter=D', 'HEAD']),
+    protectAssumedUnchanged(repository),
+  ]);
   const flags = [
     message ? `--message=${message}` : [],
     includesUntracked ? '--include-untracked' : [],

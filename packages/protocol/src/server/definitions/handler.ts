@@ -26,7 +26,9 @@ export interface Steps<Input, Prepared, Output, Given> {
 /** Steps bound to one request's input. */
 export interface Job<Output, Shared> {
   prepare?: (context: Context & Shared & Asking) => unknown;
-  run: (prepared: unknown, context: Context & Shared) => Promise<Output>;
+  run: (prepared: unknown, context: Context & Shared) => unknown;
+  /** Makes the result out of what `run` gave. */
+  finish: (returned: unknown) => Output;
 }
 
 export function toJob<Input, Prepared, Output, Result, Shared>(
@@ -38,8 +40,9 @@ export function toJob<Input, Prepared, Output, Result, Shared>(
   return {
     prepare: prepare && ((context): unknown => prepare(input, context)),
     // Without `prepare`, `Prepared` is `Input`.
-    run: async (prepared, context): Promise<Result> =>
-      toResult(await steps.run((prepare ? prepared : input) as Prepared, context)),
+    run: (prepared, context): unknown =>
+      steps.run((prepare ? prepared : input) as Prepared, context),
+    finish: toResult as (returned: unknown) => Result,
   };
 }
 

@@ -41,7 +41,8 @@ export class Session<Shared> {
   async serve(request: Request, exchange: Exchange): Promise<JsonObject> {
     const params = checkParams(request, findMethod(this.#server, request.method, 'legacy'));
     try {
-      return await this.#route(request.method, params, exchange);
+      const result = await this.#route(request.method, params, exchange);
+      return downgradeResult(request.method, result, this.revision);
     } catch (error) {
       if (error instanceof ResourceNotFound) {
         throw new ProtocolError(ErrorCode.resourceNotFound, error.message, error.data);
@@ -66,7 +67,7 @@ export class Session<Shared> {
     this.#subscriptions.close();
   }
 
-  async #route(method: string, params: JsonObject, exchange: Exchange): Promise<JsonObject> {
+  #route(method: string, params: JsonObject, exchange: Exchange): JsonObject | Promise<JsonObject> {
     switch (method) {
       case 'initialize':
         throw new ProtocolError(ErrorCode.invalidRequest, 'The session is already initialized.');
@@ -76,17 +77,17 @@ export class Session<Shared> {
         this.#logLevel = (params as Params<typeof method>).level;
         return {};
       case 'resources/subscribe':
-        await this.#subscriptions.add((params as Params<typeof method>).uri, exchange);
-        return {};
+        return this.#subscriptions
+          .add((params as Params<typeof method>).uri, exchange)
+          .then(() => ({}));
       case 'resources/unsubscribe':
         this.#subscriptions.remove((params as Params<typeof method>).uri);
         return {};
     }
     const progressToken = (params as Params<CoreMethod>)._meta?.progressToken;
     const call: Call = { exchange, progressToken, logLevel: this.#logLevel };
-    const result = await this.#questions.run(exchange, (respondent) => {
+    return this.#questions.run(exchange, (respondent) => {
       return dispatch(method as CoreMethod, params, { server: this.#server, call, respondent });
     });
-    return downgradeResult(method, result, this.revision);
   }
 }
