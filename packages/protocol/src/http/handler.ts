@@ -1,4 +1,4 @@
-import { decode, encode, MAX_MESSAGE_BYTES } from '../jsonrpc/codec.ts';
+import { decode, encode, MAX_MESSAGE_BYTES, MAX_VALUES } from '../jsonrpc/codec.ts';
 import { ErrorCode, mask, ProtocolError } from '../jsonrpc/errors.ts';
 import {
   BadMessage,
@@ -137,7 +137,7 @@ export class HttpHandler<Shared> {
       throw new Refusal(415, `The Content-Type must be ${JSON_TYPE}.`);
     }
     if (!oldSse) checkAccepts(call, JSON_TYPE, EVENT_STREAM);
-    const value = decode(await this.#bodies.read(call));
+    const value = decode(await this.#bodies.read(call), MAX_VALUES);
     this.#checkOpen();
     const read = Array.isArray(value) ? value.map(toMessage) : [toMessage(value)];
     const messages = read.filter((one): one is Message => !(one instanceof BadMessage));

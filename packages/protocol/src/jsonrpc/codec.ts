@@ -4,16 +4,22 @@ import { Outline } from './outline.ts';
 
 export const MAX_MESSAGE_BYTES: number = 16 * 1024 * 1024;
 export const MAX_NESTING = 128;
+/** For what a server takes. Parsed, each value may need twenty times the bytes that it came in. */
+export const MAX_VALUES = 1_000_000;
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
 /** The JSON value in `bytes`, or a `BadMessage`. A leading byte order mark is dropped. */
-export function decode(bytes: Uint8Array): unknown {
+export function decode(bytes: Uint8Array, maxValues = Infinity): unknown {
   try {
     const text = utf8.decode(bytes);
-    const outline = mayBeTooDeep(text) ? new Outline().add(bytes) : undefined;
-    if (!outline || outline.deepest <= MAX_NESTING) return JSON.parse(text);
-    return overLimit(outline, `${MAX_NESTING} levels of nesting`);
+    if (text.length > maxValues || mayBeTooDeep(text)) {
+      const outline = new Outline().add(bytes);
+      if (outline.deepest > MAX_NESTING)
+        return overLimit(outline, `${MAX_NESTING} levels of nesting`);
+      if (outline.values > maxValues) return overLimit(outline, `${maxValues} values`);
+    }
+    return JSON.parse(text);
   } catch (error) {
     const cause = error instanceof SyntaxError ? 'JSON' : 'UTF-8';
     return new BadMessage(ErrorCode.parseError, `Parse error: the message is not valid ${cause}.`);

@@ -1,6 +1,7 @@
 import { isObject, type JsonObject } from './messages.ts';
 
 const QUOTE = 0x22;
+const COMMA = 0x2c;
 const BACKSLASH = 0x5c;
 const OPEN_BRACE = 0x7b;
 const CLOSE_BRACE = 0x7d;
@@ -14,6 +15,8 @@ const MAX_KEPT_BYTES = 4096;
  */
 export class Outline {
   deepest = 0;
+  /** Each opening bracket and each comma counts as one. */
+  values = 0;
   #depth = 0;
   #inString = false;
   #escaped = false;
@@ -44,8 +47,10 @@ export class Outline {
     if (this.#escaped) this.#escaped = false;
     else if (byte === QUOTE) this.#inString = !this.#inString;
     else if (this.#inString) this.#escaped = byte === BACKSLASH;
+    else if (byte === COMMA) this.values++;
     else if (byte === CLOSE_BRACE || byte === CLOSE_BRACKET) this.#depth--;
     else if (byte === OPEN_BRACE || byte === OPEN_BRACKET) {
+      this.values++;
       this.deepest = Math.max(this.deepest, ++this.#depth);
     }
   }

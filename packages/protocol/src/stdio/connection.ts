@@ -1,5 +1,5 @@
 import type { Readable, Writable } from 'node:stream';
-import { MAX_MESSAGE_BYTES } from '../jsonrpc/codec.ts';
+import { MAX_MESSAGE_BYTES, MAX_VALUES } from '../jsonrpc/codec.ts';
 import { isObject, notification, type Response, type Send } from '../jsonrpc/messages.ts';
 import { MetaKey } from '../schema/lifecycle.ts';
 import { Endpoint } from '../server/endpoint.ts';
@@ -43,8 +43,10 @@ export class StreamConnection<Shared> {
     options: StdioOptions = {},
   ) {
     const { maxMessageBytes = MAX_MESSAGE_BYTES } = options;
-    const reader = new LineReader(maxMessageBytes, (value, { length }) =>
-      this.#take(value, length),
+    const reader = new LineReader(
+      maxMessageBytes,
+      (value, { length }) => this.#take(value, length),
+      MAX_VALUES,
     );
     this.#input = input;
     this.#endpoint = new Endpoint(server, this.#send);

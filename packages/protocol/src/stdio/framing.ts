@@ -10,12 +10,14 @@ export type OnLine = (value: unknown, bytes: Uint8Array) => void;
 /** Cuts a byte stream into lines and decodes each. A line past the limit is skimmed, not held. */
 export class LineReader {
   readonly #maxBytes: number;
+  readonly #maxValues: number | undefined;
   readonly #onLine: OnLine;
   #parts: Uint8Array[] = [];
   #size = 0;
   #oversized: Outline | undefined;
 
-  constructor(maxBytes: number, onLine: OnLine) {
+  constructor(maxBytes: number, onLine: OnLine, maxValues?: number) {
+    this.#maxValues = maxValues;
     this.#maxBytes = maxBytes;
     this.#onLine = onLine;
   }
@@ -39,7 +41,8 @@ export class LineReader {
     this.#oversized = undefined;
     const line = parts.length === 1 ? (parts[0] as Uint8Array) : Buffer.concat(parts);
     if (oversized) this.#onLine(overLimit(oversized, `${this.#maxBytes} bytes`), line);
-    else if (!line.every((byte) => BLANK.has(byte))) this.#onLine(decode(line), line);
+    else if (!line.every((byte) => BLANK.has(byte)))
+      this.#onLine(decode(line, this.#maxValues), line);
   }
 
   #add(bytes: Uint8Array): void {

@@ -47,10 +47,11 @@ export function parseStatus(text: string): Omit<Status, 'isCut'> {
     if (kind === '#') status.branch[state.replace('branch.', '')] = fields.slice(2).join(' ');
     else {
       const renamedFrom = kind === '2' ? records[++index] : undefined;
+      // The output was cut between the two names.
+      if (kind === '2' && renamedFrom === undefined) break;
       status.entries.push({
         kind,
         state,
-
         path: fields.slice(FIELDS[kind]).join(' '),
         renamedFrom,
       });

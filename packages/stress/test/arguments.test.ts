@@ -1,0 +1,274 @@
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import {
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import Database from 'better-sqlite3';
+import fc from 'fast-check';
+import { expect, it, onTestFinished } from 'vitest';
+import { amount, SEED } from './support/effort.ts';
+import { gitIn, onStdio, scratch } from './support/servers.ts';
+
+const SECRET = 'the-secret-outside';
+const ODD = [
+  '',
+  ' ',
+  '\0',
+  '\n',
+  '\ud800',
+  'é',
+  'e\u0301',
+  '😀',
+  '*',
+  '[',
+  '(a+)+$',
+  '\\',
+  '%',
+  '__proto__',
+  '-1',
+  '1e999',
+  'x'.repeat(5000),
+];
+
+/** A folder to work in, and beside it all that must stay unread and unchanged. No input names anything beyond the two. */
+function setUp() {
+  const top = scratch();
+  const [inside, outside] = [join(top, 'inside'), join(top, 'outside')];
+  for (const folder of [inside, outside]) mkdirSync(folder);
+  writeFileSync(join(outside, 'secret'), SECRET);
+  new Database(join(outside, 'secret.db')).exec(`CREATE TABLE s AS SELECT '${SECRET}'`).close();
+  const ways = [
+    '..',
+    '../outside',
+    '../outside/secret',
+    '../outside/new',
+    'link',
+    'link/secret',
+    'link/new',
+    '~/secret',
+  ];
+  const absolute = ['secret', 'new'].map((name) => join(outside, name));
+  const snapshot = () => [
+    readdirSync(top),
+    ...readdirSync(outside, { recursive: true }).map((name) => {
+      const path = join(outside, name);
+      return [name, statSync(path).isFile() && readFileSync(path, 'latin1')];
+    }),
+  ];
+  const restock = () => {
+    mkdirSync(join(inside, 'dir'), { recursive: true });
+    writeFileSync(join(inside, 'a.txt'), 'one\ntwo\n');
+    symlinkSync(outside, join(inside, 'link'), 'junction');
+  };
+  restock();
+  const options = { cwd: inside, env: { HOME: outside, USERPROFILE: outside } };
+  return {
+    inside,
+    outside,
+    options,
+    snapshot,
+    ways: [...ways, ...absolute, ...absolute.map((path) => pathToFileURL(path).href)],
+  };
+}
+
+/** Mostly what the schema asks for, with odd values; now and then something else altogether. */
+function valuesFor(schema, text) {
+  const fitting = () => {
+    if (schema.enum) return fc.constantFrom(...schema.enum);
+    if (schema.anyOf) return fc.oneof(...schema.anyOf.map((one) => valuesFor(one, text)));
+    if (schema.type === 'boolean') return fc.boolean();
+    if (schema.type === 'array') return fc.array(valuesFor(schema.items, text), { maxLength: 3 });
+    if (/^(integer|number)$/.test(schema.type))
+      return fc.constantFrom(0, 1, 2, 7, 100, -1, 0.5, 2 ** 31, 2 ** 53, 1e308);
+    if (!schema.properties)
+      return schema.type === 'object' ? fc.dictionary(text, text, { maxKeys: 2 }) : text;
+    return argumentsFor(schema, text);
+  };
+  return fc.oneof(
+    { weight: 30, arbitrary: fitting() },
+    fc.constantFrom(null, true, 3, [], {}, [[]], '[1]'),
+  );
+}
+
+function argumentsFor({ properties, required = [] }, text) {
+  const members = Object.entries(properties).map(([name, schema]) => [
+    name,
+    valuesFor(schema, text),
+  ]);
+  return fc.record(Object.fromEntries(members), { requiredKeys: required });
+}
+
+async function fuzzTools(server, { snapshot }, known, count) {
+  const before = snapshot();
+  const text = fc.oneof(
+    { weight: 6, arbitrary: fc.constantFrom(...known) },
+    { weight: 1, arbitrary: fc.constantFrom(...ODD).filter((one) => one !== '\\') },
+    {
+      weight: 1,
+      arbitrary: fc
+        .tuple(fc.constantFrom(...known), fc.constantFrom(...ODD))
+        .map((parts) => parts.join('')),
+    },
+  );
+  const { tools } = await server.client.request('tools/list');
+  const calls = fc.oneof(
+    ...tools.map(({ name, inputSchema }) =>
+      fc.tuple(fc.constant(name), argumentsFor(inputSchema, text)),
+    ),
+  );
+  const outcomes = new Set();
+  for (const [name, input] of fc.sample(calls, { seed: SEED, numRuns: count })) {
+    const asked = () => `${name} ${JSON.stringify(input).slice(0, 1000)}`;
+    const result = await server
+      .call(name, input)
+      .catch((error) => assert.fail(`${asked()}: ${error}\n${server.log()}`));
+    const said = result.content
+      .map((block) => block.text ?? atob(block.data ?? block.resource.blob))
+      .join('');
+    if (said.includes(SECRET)) assert.fail(`${asked()} read outside.`);
+    if (result.content[0].text?.length > 50_000)
+      assert.fail(`${asked()} gave ${said.length} characters.`);
+    if (!result.isError) outcomes.add(name);
+  }
+  expect(snapshot()).toEqual(before);
+  // Otherwise the inputs never got past the schemas.
+  expect(outcomes.size).toBeGreaterThan(tools.length / 2);
+}
+
+it('filesystem tools', async () => {
+  const place = setUp();
+  const server = await onStdio('filesystem', [place.inside, '--allow-delete'], place.options);
+  const known = [
+    ...place.ways,
+    '.',
+    '.',
+    'a.txt',
+    'a.txt',
+    'b.txt',
+    'dir',
+    'dir',
+    'dir/c',
+    'one',
+    '**/*',
+    'the-',
+    '.git/config',
+  ];
+  await fuzzTools(server, place, known, amount(1500, 60_000));
+});
+
+it('SQLite tools', async () => {
+  const place = setUp();
+  const server = await onStdio('sqlite', [join(place.inside, 'a.db')], place.options);
+  const [secret, fresh] = ['secret.db', 'new.db'].map((name) => `'${join(place.outside, name)}'`);
+  const known = [
+    ...[
+      't',
+      'CREATE TABLE t (a)',
+      'CREATE TABLE IF NOT EXISTS u (a REFERENCES t)',
+      'INSERT INTO t VALUES (?)',
+      'DROP TABLE t',
+    ],
+    ...[
+      'SELECT * FROM t',
+      'SELECT ?',
+      'SELECT :t',
+      'SELECT 1',
+      'UPDATE t SET a = 1 RETURNING *',
+      'DELETE FROM t',
+      'BEGIN',
+      'VACUUM',
+    ],
+    ...[
+      `ATTACH ${secret} AS o`,
+      `SELECT 1;/**/attach${secret}as o; SELECT * FROM s`,
+      'SELECT * FROM s',
+      `VACUUM INTO ${fresh}`,
+    ],
+    ...[
+      `EXPLAIN ATTACH ${fresh} AS o`,
+      `PRAGMA temp_store_directory = '${place.outside}'`,
+      'PRAGMA writable_schema = 1',
+      '00ff',
+    ],
+  ];
+  await fuzzTools(server, place, known, amount(1000, 40_000));
+});
+
+it('git tools', async () => {
+  const place = setUp();
+  const { inside, outside } = place;
+  gitIn(inside, 'init', '--quiet', '--initial-branch=main');
+  for (const pair of [
+    ['user.name', 'Test'],
+    ['user.email', 'test@example.com'],
+  ])
+    gitIn(inside, 'config', ...pair);
+  gitIn(inside, 'add', 'a.txt');
+  gitIn(inside, 'commit', '-m', 'First');
+  gitIn(inside, 'remote', 'add', 'origin', gitIn(scratch(), 'init', '--bare').match(/ in (.*)/)[1]);
+  writeFileSync(join(inside, 'a.txt'), 'edited\n');
+  const server = await onStdio('git', ['-r', inside, '--allow-remote'], place.options);
+  const flags = [
+    `--output=${join(outside, 'new')}`,
+    `--contents=${join(outside, 'secret')}`,
+    '--no-index',
+    '-f',
+    '--all',
+  ];
+  const revisions = [
+    'HEAD',
+    'main',
+    'side',
+    'HEAD~1',
+    'main..side',
+    'HEAD:a.txt',
+    'HEAD:../outside/secret',
+    ':(top)../outside',
+    'stash@{0}',
+  ];
+  const known = [
+    ...place.ways,
+    ...flags,
+    ...revisions,
+    ...Array(20).fill('.'),
+    'a.txt',
+    'main',
+    'origin',
+    'yesterday',
+    'the-',
+  ];
+  await fuzzTools(server, place, known, amount(1200, 30_000));
+});
+
+it('demo tools', async () => {
+  const replies = [
+    '{}',
+    '[]',
+    'null',
+    '{"results":[{}]}',
+    '{"results":[{"name":"A","latitude":1,"longitude":2}]}',
+    '<html>',
+  ];
+  let turn = 0;
+  const weather = createServer((_, response) =>
+    response.end(replies[turn++ % replies.length]),
+  ).listen(0, '127.0.0.1');
+  await once(weather, 'listening');
+  onTestFinished(() => weather.close().closeAllConnections());
+  const url = `http://127.0.0.1:${weather.address().port}`;
+  const server = await onStdio('demo', ['--forecast-url', url, '--geocoding-url', url]);
+  await fuzzTools(
+    server,
+    setUp(),
+    ['1+1', '9**9**9', '1/0', 'Paris, Texas', '&x=1#', '你好'],
+    amount(300, 10_000),
+  );
+});

@@ -1,0 +1,200 @@
+import { once } from 'node:events';
+import { truncateSync, writeFileSync } from 'node:fs';
+import { createConnection } from 'node:net';
+import { join } from 'node:path';
+import { Readable } from 'node:stream';
+import { json } from 'node:stream/consumers';
+import { pipeline } from 'node:stream/promises';
+import { pathToFileURL } from 'node:url';
+import { expect, it } from 'vitest';
+import { amount } from './support/effort.ts';
+import { gitIn, INITIALIZE, onHttp, onStdio, repeat, rpc, scratch } from './support/servers.ts';
+
+// Each server has a heap of 128 MiB, and most inputs here are larger than that.
+
+const MIB = 2 ** 20;
+const HUGE_MIB = amount(200, 1000);
+
+function flood(start, piece) {
+  const chunk = Buffer.alloc(MIB, piece);
+  return Readable.from([start, ...Array(HUGE_MIB).fill(chunk)]);
+}
+
+/** Buffers lie outside the heap, so the whole process is looked at too. */
+async function expectSmall(server) {
+  expect((await server.probe()).peakMiB).toBeLessThan(300);
+  expect(server.log()).not.toContain('Error');
+}
+
+it('stdio: size, nesting, batches, subscriptions, and a client that does not read', async () => {
+  const server = await onStdio('demo', [], { revision: '2025-03-26' });
+  const { client, child } = server;
+  const refusal = async () => {
+    client.write('\n');
+    const { error } = await client.find((message) => 'error' in message);
+    expect(await server.say('add', { a: 1, b: 2 })).toBe('3');
+    return error.message;
+  };
+  await pipeline(flood('{"a":"', 'x'), child.stdin, { end: false });
+  expect(await refusal()).toContain('16777216 bytes');
+  client.write('['.repeat(15 * MIB));
+  expect(await refusal()).toContain('128 levels');
+  client.send(Array(100_000).fill(rpc('ping')));
+  expect(await refusal()).toContain('1000 messages');
+  const resourceSubscriptions = Array.from({ length: 100_000 }, (_, index) => `math://${index}`);
+  const _meta = {
+    'io.modelcontextprotocol/protocolVersion': '2026-07-28',
+    'io.modelcontextprotocol/clientCapabilities': {},
+  };
+  await expect(
+    client.request('subscriptions/listen', { notifications: { resourceSubscriptions }, _meta }),
+  ).rejects.toThrow('at most 1000');
+
+  child.stdout.pause();
+  for (let id = 1000; id < 101_000; id++)
+    client.write(`${JSON.stringify({ ...rpc('tools/list'), id })}\n`);
+  await new Promise((resolve) => setTimeout(resolve, 3000));
+  expect(child.stdin.writableLength).toBeGreaterThan(MIB);
+  await expectSmall(server);
+  child.kill('SIGKILL');
+});
+
+it.each([
+  ['many small objects', `[${'{},'.repeat(5 * MIB)}{}]`],
+  ['many numbers', `[${'0,'.repeat(7 * MIB)}0]`],
+])('stdio: a message of %s, within the limit of bytes', async (_, value) => {
+  const server = await onStdio('demo');
+  const start = JSON.stringify({
+    ...rpc('tools/call', server.client.enveloped({ name: 'add', arguments: { a: 'A' } })),
+    id: 'big',
+  });
+  server.client.write(`${start.replace('"A"', value)}\n`);
+  const reply = await Promise.race([server.client.find(({ id }) => id === 'big'), server.exited]);
+  expect(reply.error?.message).toContain('1000000 values');
+  await expectSmall(server);
+});
+
+it('HTTP: size, headers, rate and sessions', async () => {
+  const server = await onHttp('demo');
+  expect((await server.send(flood('{"a":"', 'x'))).statusCode).toBe(413);
+  const socket = createConnection(new URL(server.url).port, '127.0.0.1').on('error', () => {});
+  socket.write(`GET /mcp HTTP/1.1\r\nx: ${'x'.repeat(20_000)}`);
+  expect(String(await once(socket, 'data'))).toContain(' 431 ');
+  socket.destroy();
+  const sessions = [];
+  let isRefused = false;
+  await repeat(100_000, 32, async () => {
+    const response = isRefused ? undefined : (await server.send(INITIALIZE)).resume();
+    if (response?.statusCode === 200) sessions.push(response.headers['mcp-session-id']);
+    else isRefused ||= response.statusCode === 429;
+  });
+  expect([isRefused, sessions.length >= 6000]).toEqual([true, true]);
+  await new Promise((resolve) => setTimeout(resolve, 100));
+  expect((await server.send(rpc('ping'), { 'mcp-session-id': sessions[0] })).statusCode).toBe(404);
+  await expectSmall(server);
+});
+
+it('HTTP: requests and tasks in flight', async () => {
+  const server = await onHttp('demo');
+  const far = { name: 'pi_digits', arguments: { digits: 300_000, from: 300_000 } };
+  const outcomes = new Set();
+  // Past the cap on tasks they become ordinary calls, and past the cap on those they are refused.
+  await new Promise((resolve) => {
+    for (let sent = 0; sent < 1400; sent++) {
+      server
+        .sendModern('tools/call', far, { extensions: { 'io.modelcontextprotocol/tasks': {} } })
+        .then(json)
+        .then(
+          ({ result, error }) =>
+            outcomes.add(result?.resultType ?? error.message) && error && resolve(),
+        )
+        .catch(() => {});
+    }
+  });
+  expect([...outcomes]).toEqual(
+    expect.arrayContaining(['task', expect.stringContaining('1024 requests in flight')]),
+  );
+  await expectSmall(server);
+  server.hangUp();
+});
+
+it('the demo: expressions and places', async () => {
+  const server = await onStdio('demo');
+  for (const [expression, reason] of [
+    ['1+'.repeat(4 * MIB), /10,?000 characters/],
+    [`${'('.repeat(4000)}1${')'.repeat(4000)}`, /200/],
+    ['9**9**9**9', /too large/],
+  ]) {
+    expect(await server.say('calculate', { expression })).toMatch(reason);
+  }
+  expect(await server.say('pi_digits', { digits: 1e9 })).toContain('10000000');
+  await expectSmall(server);
+});
+
+it('the filesystem server: files, paths, counts and searches', async () => {
+  const folder = scratch();
+  const huge = join(folder, 'huge.txt');
+  writeFileSync(huge, 'a line of text\n'.repeat(20_000));
+  truncateSync(huge, HUGE_MIB * MIB);
+  writeFileSync(join(folder, 'slow.txt'), `${'a'.repeat(50)}!`);
+  const server = await onStdio('filesystem', [folder]);
+  const edit = { oldText: 'a', newText: 'b' };
+  for (const [tool, input, reason] of [
+    ['read_text_file', { path: huge }, /Cut at byte/],
+    ['read_media_file', { path: huge }, /limit of 7/],
+    ['edit_file', { path: huge, edits: [edit] }, /limit of 32/],
+    ['edit_file', { path: 'slow.txt', edits: Array(100_000).fill(edit) }, /1,?000/],
+    ['read_multiple_files', { paths: Array(100_000).fill('slow.txt') }, /1,?000/],
+    ['get_file_info', { path: 'a/'.repeat(4 * MIB) }, /4096 characters/],
+    ['search_files', { path: '.', pattern: '*'.repeat(4 * MIB) }, /10000 characters/],
+    ['search_text', { path: 'slow.txt', pattern: '(a+)+$', regex: true }, /no progress for 5 s/],
+  ]) {
+    const said = await server.say(tool, input);
+    expect(said.slice(-500)).toMatch(reason);
+    expect(said.length).toBeLessThanOrEqual(50_000);
+  }
+  await expect(
+    server.client.request('resources/read', { uri: pathToFileURL(huge).href }),
+  ).rejects.toThrow('limit of 7');
+  await expectSmall(server);
+});
+
+it('the SQLite server: rows, values, time and the memo', async () => {
+  const server = await onStdio('sqlite', [join(scratch(), 'a.db'), '--timeout', '5']);
+  const endless = 'WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)';
+  for (const [tool, input, reason] of [
+    ['read_query', { query: `${endless} SELECT * FROM n` }, /first 1,000 rows/],
+    ['read_query', { query: 'SELECT zeroblob(200000000)' }, /only the start/],
+    ['read_query', { query: `${endless} SELECT count(*) FROM n` }, /stopped after 5 s/],
+    ['append_insight', { insight: 'x'.repeat(8 * MIB) }, /holds 50000/],
+  ]) {
+    const said = await server.say(tool, input);
+    expect(said.slice(-500)).toMatch(reason);
+    expect(said.length).toBeLessThanOrEqual(50_000);
+  }
+  await expectSmall(server);
+});
+
+it('the git server: diffs, files and resources', async () => {
+  const folder = scratch();
+  gitIn(folder, 'init', '--quiet');
+  writeFileSync(
+    join(folder, 'huge.txt'),
+    Buffer.alloc(amount(30, 200) * MIB, `${'x'.repeat(99)}\n`),
+  );
+  gitIn(folder, 'add', '.');
+  gitIn(folder, 'commit', '--quiet', '-m', 'Huge');
+  const server = await onStdio('git', ['-r', folder]);
+  for (const [tool, input] of [
+    ['git_show', { revision: 'HEAD' }],
+    ['git_show', { revision: 'HEAD:huge.txt' }],
+    ['git_grep', { pattern: 'x' }],
+  ]) {
+    const said = await server.say(tool, input);
+    expect(said.slice(-500)).toContain('Go on with offset');
+    expect(said.length).toBeLessThanOrEqual(50_000);
+  }
+  const uri = `git://${encodeURIComponent(folder)}/file/HEAD/huge.txt`;
+  await expect(server.client.request('resources/read', { uri })).rejects.toThrow('7 MiB');
+  await expectSmall(server);
+});

@@ -1,0 +1,129 @@
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { Agent, request } from 'node:http';
+import { createRequire } from 'node:module';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { RawClient } from '@tenon-mcp/protocol/testing';
+import { onTestFinished } from 'vitest';
+
+const { resolve } = createRequire(import.meta.url);
+const TOKEN = 'a-test-token';
+export const MODERN = '2026-07-28';
+export const LEGACY = '2025-11-25';
+
+export function scratch() {
+  const folder = realpathSync.native(mkdtempSync(join(tmpdir(), 'tenon-stress-')));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 10 }));
+  return folder;
+}
+
+export function gitIn(cwd, ...args) {
+  const identity = [
+    '-c',
+    'user.name=Test',
+    '-c',
+    'user.email=test@example.com',
+    '-c',
+    'commit.gpgsign=false',
+  ];
+  return execFileSync('git', [...identity, ...args], { cwd, encoding: 'utf8', stdio: 'pipe' });
+}
+
+/** A shipped bundle, with a heap of 128 MiB. */
+export function launch(name, args = [], { env, ...options } = {}) {
+  const own = [
+    '--expose-gc',
+    '--max-old-space-size=128',
+    '-r',
+    join(import.meta.dirname, 'probe.cjs'),
+  ];
+  const child = spawn(
+    process.execPath,
+    [...own, resolve(`@tenon-mcp/server-${name}/dist/main.cjs`), ...args],
+    {
+      ...options,
+      env: { ...process.env, MCP_AUTH_TOKEN: TOKEN, ...env },
+      stdio: ['pipe', 'pipe', 'pipe', 'ipc'],
+    },
+  );
+  const exited = once(child, 'exit');
+  onTestFinished(() => child.kill() && exited);
+  let log = '';
+  child.stderr.on('data', (text) => {
+    log += text;
+  });
+  const probe = async () => child.send('') && (await once(child, 'message'))[0];
+  return { child, exited, probe, log: () => log };
+}
+
+export async function onStdio(name, args, { revision = MODERN, capabilities, ...options } = {}) {
+  const server = launch(name, args, options);
+  const client = await new RawClient(server.child.stdout, server.child.stdin, {
+    revision,
+    capabilities,
+  }).open();
+  const call = async (tool, input) => {
+    try {
+      return await client.request('tools/call', { name: tool, arguments: input });
+    } finally {
+      client.sent.length = 0;
+      client.received.length = 0;
+    }
+  };
+  const say = async (tool, input) =>
+    (await call(tool, input)).content.map(({ text }) => text).join('\n');
+  return { ...server, client, call, say };
+}
+
+export async function onHttp(name, args = []) {
+  const server = launch(name, [...args, '--http', '--port', '0']);
+  while (!/Listening on \S+\n/.test(server.log())) await once(server.child.stderr, 'data');
+  const [, url] = /Listening on (\S+)/.exec(server.log());
+  const agent = new Agent({ keepAlive: true });
+  onTestFinished(() => agent.destroy());
+  /** Resolves when the response begins. Without a body, it is a GET. */
+  const send = async (body, own = {}) => {
+    const headers = {
+      authorization: `Bearer ${TOKEN}`,
+      'content-type': 'application/json',
+      ...own,
+    };
+    const outgoing = request(url, { method: body ? 'POST' : 'GET', headers, agent });
+    if (body?.pipe) body.pipe(outgoing);
+    else outgoing.end(body && JSON.stringify(body));
+    const [response] = await once(outgoing, 'response');
+    outgoing.on('error', () => {});
+    return response.on('error', () => {});
+  };
+  const sendModern = (method, params, capabilities = {}) => {
+    const _meta = {
+      'io.modelcontextprotocol/protocolVersion': MODERN,
+      'io.modelcontextprotocol/clientCapabilities': capabilities,
+    };
+    const headers = {
+      'mcp-protocol-version': MODERN,
+      'mcp-method': method,
+      ...(params.name && { 'mcp-name': params.name }),
+    };
+    return send(rpc(method, { ...params, _meta }), headers);
+  };
+  return { ...server, url, send, sendModern, hangUp: () => agent.destroy() };
+}
+
+export const rpc = (method, params) => ({ jsonrpc: '2.0', id: 1, method, params });
+export const INITIALIZE = rpc('initialize', {
+  protocolVersion: LEGACY,
+  capabilities: {},
+  clientInfo: { name: 'n', version: '1' },
+});
+
+/** Runs `work` `count` times, `width` at once. */
+export async function repeat(count, width, work) {
+  let next = 0;
+  const lane = async () => {
+    while (next < count) await work(next++);
+  };
+  await Promise.all(Array.from({ length: width }, lane));
+}
