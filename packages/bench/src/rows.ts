@@ -17,7 +17,7 @@ function fill(path: string, count: number): Database.Database {
 
 export async function benchRows({ rounds, scale, folder }: Effort): Promise<void> {
   const rows: string[][] = [];
-  for (const count of [10_000, ...[1e5, 1e6, 1e7].map((full) => Math.max(full * scale, 10_001))]) {
+  for (const count of [1e4, 1e5, 1e6, 1e7].filter((size) => size <= 1e7 * scale)) {
     const path = join(folder, `rows-${rows.length}.db`);
     const database = fill(path, count);
     const driver = await StdioDriver.open([ours('sqlite'), path]);

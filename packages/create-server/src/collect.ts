@@ -23,13 +23,13 @@ function filesIn(folder: string): Record<string, string> {
   );
 }
 
-/** From the tools on, without what is measured here, and without links that leave the folder. */
+/** From the tools on, without links that leave the folder. */
 function manualIn(folder: string): string {
   const sections = read(folder, 'README.md')
     .split(/^(?=## )/m)
     .slice(1);
   return sections
-    .filter((section) => !/^## (In a host|Speed)\n/.test(section))
+    .filter((section) => !section.startsWith('## In a host\n'))
     .join('')
     .replace(/\[([^\]]*)\]\(\.\.\/[^)]*\)/g, '$1')
     .replace(/^<!--.*-->\n\n?/gm, '');

@@ -4,6 +4,7 @@ import {
   mkdirSync,
   readdirSync,
   readFileSync,
+  rmSync,
   statSync,
   symlinkSync,
   writeFileSync,
@@ -64,6 +65,7 @@ function setUp() {
     }),
   ];
   const restock = () => {
+    for (const name of readdirSync(inside)) rmSync(join(inside, name), { recursive: true });
     mkdirSync(join(inside, 'dir'), { recursive: true });
     writeFileSync(join(inside, 'a.txt'), 'one\ntwo\n');
     symlinkSync(outside, join(inside, 'link'), 'junction');
@@ -75,6 +77,7 @@ function setUp() {
     outside,
     options,
     snapshot,
+    restock,
     ways: [...ways, ...absolute, ...absolute.map((path) => pathToFileURL(path).href)],
   };
 }
@@ -106,7 +109,7 @@ function argumentsFor({ properties, required = [] }, text) {
   return fc.record(Object.fromEntries(members), { requiredKeys: required });
 }
 
-async function fuzzTools(server, { snapshot }, known, count) {
+async function fuzzTools(server, { snapshot }, known, count, refresh = () => {}) {
   const before = snapshot();
   const text = fc.oneof(
     { weight: 6, arbitrary: fc.constantFrom(...known) },
@@ -125,7 +128,9 @@ async function fuzzTools(server, { snapshot }, known, count) {
     ),
   );
   const outcomes = new Set();
-  for (const [name, input] of fc.sample(calls, { seed: SEED, numRuns: count })) {
+  for (const [index, [name, input]] of fc.sample(calls, { seed: SEED, numRuns: count }).entries()) {
+    // The calls soon move or use up what they were given.
+    if (index % 100 === 99) refresh();
     const asked = () => `${name} ${JSON.stringify(input).slice(0, 1000)}`;
     const result = await server
       .call(name, input)
@@ -161,7 +166,7 @@ it('filesystem tools', async () => {
     'the-',
     '.git/config',
   ];
-  await fuzzTools(server, place, known, amount(1500, 60_000));
+  await fuzzTools(server, place, known, amount(1500, 60_000), place.restock);
 });
 
 it('SQLite tools', async () => {
@@ -216,6 +221,7 @@ it('git tools', async () => {
   gitIn(inside, 'remote', 'add', 'origin', gitIn(scratch(), 'init', '--bare').match(/ in (.*)/)[1]);
   writeFileSync(join(inside, 'a.txt'), 'edited\n');
   const server = await onStdio('git', ['-r', inside, '--allow-remote'], place.options);
+  let edits = 0;
   const flags = [
     `--output=${join(outside, 'new')}`,
     `--contents=${join(outside, 'secret')}`,
@@ -245,7 +251,9 @@ it('git tools', async () => {
     'yesterday',
     'the-',
   ];
-  await fuzzTools(server, place, known, amount(1200, 30_000));
+  await fuzzTools(server, place, known, amount(1200, 30_000), () =>
+    writeFileSync(join(inside, 'a.txt'), `Edit ${edits++}\n`),
+  );
 });
 
 it('demo tools', async () => {

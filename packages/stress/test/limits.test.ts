@@ -74,6 +74,16 @@ it.each([
   await expectSmall(server);
 });
 
+it('subscriptions, in all', async () => {
+  const server = await onHttp('demo');
+  const many = Array.from({ length: 1000 }, (_, index) => `math://constants/${index}`);
+  const listen = () =>
+    server.sendModern('subscriptions/listen', { notifications: { resourceSubscriptions: many } });
+  for (let streams = 0; streams < 49; streams++) expect((await listen()).statusCode).toBe(200);
+  expect((await json(await listen())).error.message).toContain('50000 subscriptions');
+  await expectSmall(server);
+});
+
 it('HTTP: size, headers, rate and sessions', async () => {
   const server = await onHttp('demo');
   expect((await server.send(flood('{"a":"', 'x'))).statusCode).toBe(413);

@@ -6,7 +6,7 @@ import { evaluate } from '../../../servers/demo/src/calculator/evaluate.ts';
 import { format, MathError } from '../../../servers/demo/src/calculator/value.ts';
 import { Capture } from '../../../servers/git/src/repository/capture.ts';
 import { parseStatus } from '../../../servers/git/src/repository/status.ts';
-import { QueryError } from '../../../servers/sqlite/src/errors.ts';
+import { QueryError } from '../../../servers/sqlite/src/sql/errors.ts';
 import { planRead, planWrite } from '../../../servers/sqlite/src/sql/script.ts';
 import { bearerChallenge } from '../../protocol/src/client/oauth/challenge.ts';
 import { Refusal } from '../../protocol/src/http/call.ts';

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { evaluate } from '../src/calculator/evaluate.ts';
 import { FUNCTIONS } from '../src/calculator/operations.ts';
 import { format, MathError } from '../src/calculator/value.ts';
@@ -166,4 +166,11 @@ describe('the calculator', () => {
     });
     fc.assert(property, { seed: 1, numRuns: 5000 });
   });
+});
+
+it('an expression is stopped when its second is over', () => {
+  let now = 0;
+  const clock = vi.spyOn(performance, 'now').mockImplementation(() => 100 * now++);
+  onTestFinished(() => clock.mockRestore());
+  expect(() => evaluate(`${'1+'.repeat(50)}1`)).toThrow('takes over 1 s');
 });

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { connect } from '@tenon-mcp/protocol/client';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { countWords } from '../src/count-words.ts';
+import { countWords } from '../src/text/count-words.ts';
 import { standIn } from './support/open-meteo.ts';
 
 const BUNDLE = join(import.meta.dirname, '..', 'dist', 'main.cjs');

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { runServer, UsageError, wholeNumber } from '@tenon-mcp/protocol/cli';
+import { milliseconds, runServer, UsageError } from '@tenon-mcp/protocol/cli';
 import manifest from '../package.json' with { type: 'json' };
 import { GitError } from './repository/git.ts';
 import { createGitServer } from './server.ts';
@@ -35,7 +35,7 @@ runServer({
       allowRemote: flags['allow-remote'],
       // Over HTTP, roots alone would let any client choose its own repositories.
       ignoreRoots: flags['ignore-roots'] || (flags.http && directories.length === 0),
-      timeoutMs: 1000 * wholeNumber('timeout', flags.timeout ?? '300', 1, 86_400),
+      timeoutMs: milliseconds('timeout', flags.timeout ?? '300'),
       isVerbose: flags.verbose ?? false,
     }).catch((error: unknown) => {
       throw error instanceof GitError ? new UsageError(error.message) : error;

@@ -1,7 +1,7 @@
 import { withContext } from '@tenon-mcp/protocol';
 import type { Engine } from './engine/engine.ts';
-import type { Memo } from './memo.ts';
-import type { OpenQuestions } from './open-questions.ts';
+import type { Memo } from './notes/memo.ts';
+import type { OpenQuestions } from './notes/open-questions.ts';
 
 export interface DatabaseContext {
   engine: Engine;

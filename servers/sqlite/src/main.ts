@@ -1,11 +1,9 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
-import { runServer, UsageError, wholeNumber } from '@tenon-mcp/protocol/cli';
+import { milliseconds, runServer, UsageError, wholeNumber } from '@tenon-mcp/protocol/cli';
 import manifest from '../package.json' with { type: 'json' };
-import { QueryError } from './errors.ts';
 import { createSqliteServer } from './server.ts';
-
-const MAX_TIMEOUT_SECONDS = 86_400;
+import { QueryError } from './sql/errors.ts';
 
 runServer({
   name: 'tenon-sqlite',
@@ -26,15 +24,11 @@ runServer({
     const [path = 'sqlite_mcp_server.db', ...others] = [flags['db-path'] ?? [], operands].flat();
     if (others.length > 0) throw new UsageError('Name one database.');
     if (path === '' || path === ':memory:') throw new UsageError('The database must be a file.');
-    const timeoutSeconds = Number(flags.timeout ?? 30);
-    if (!(timeoutSeconds > 0 && timeoutSeconds <= MAX_TIMEOUT_SECONDS)) {
-      throw new UsageError(`--timeout takes seconds, above 0 and up to ${MAX_TIMEOUT_SECONDS}.`);
-    }
     try {
       return createSqliteServer({
         path: resolve(path.replace(/^~(?=[\\/])/, homedir)),
         isReadOnly: flags['read-only'] ?? false,
-        timeoutMs: Math.ceil(timeoutSeconds * 1000),
+        timeoutMs: milliseconds('timeout', flags.timeout ?? '30'),
         maxRows: wholeNumber('max-rows', flags['max-rows'] ?? '1000', 1, 1_000_000),
       });
     } catch (error) {

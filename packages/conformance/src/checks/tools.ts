@@ -23,7 +23,7 @@ export const SECRET =
   /(?:^|[^a-z])(?:pass(?:word|phrase)|(?:api|secret|private)[-_ ]?key|(?:access|auth|api|bearer)[-_ ]?token|client[-_ ]?secret|card[-_ ]?number|cvv)$/i;
 
 /** A fault of one tool. It shows the definition, which a whole page of the list would bury. */
-export function toolFault({ item }: Listed, problem: string): Fault {
+function toolFault({ item }: Listed, problem: string): Fault {
   return fault(`The tool ${show(item.name)} ${problem}.`, new Heard(JSON.stringify(item), item));
 }
 

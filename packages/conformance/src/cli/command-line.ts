@@ -1,13 +1,17 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { validateHeaderName, validateHeaderValue } from 'node:http';
-import { describeFlags, type Flags, type FlagValues, UsageError } from '@tenon-mcp/protocol/cli';
+import {
+  describeFlags,
+  type Flags,
+  type FlagValues,
+  milliseconds,
+  remoteServer,
+  UsageError,
+} from '@tenon-mcp/protocol/cli';
 import { linesOf, parseBaseline } from '../baseline.ts';
 import { DEFAULT_MAX_TIME_MS, DEFAULT_TIMEOUT_MS, type RunOptions } from '../run.ts';
 import { parseSamples } from '../samples.ts';
 import { selectChecks, selectRevisions } from '../selection.ts';
 import type { Target } from '../wire/link.ts';
-
-const MAX_SECONDS = 86_400;
 
 export const FLAGS = {
   url: { type: 'string', value: 'url', description: 'Test a server over HTTP' },
@@ -93,20 +97,7 @@ export function targetOf({ url, header = [] }: Given, [command, ...args]: string
     return { command, args };
   }
   if (command) throw new UsageError('Give a command or --url, not both.');
-  if (!/^https?:/i.test(url) || !URL.canParse(url))
-    throw new UsageError('--url takes an http: or https: URL.');
-  return { url, headers: Object.fromEntries(header.map(parseHeader)) };
-}
-
-function parseHeader(line: string): [string, string] {
-  const [, name = '', value = ''] = /^([^:]*):(.*)$/s.exec(line) ?? [];
-  try {
-    validateHeaderName(name.trim());
-    validateHeaderValue(name, value.trim());
-  } catch {
-    throw new UsageError('--header takes "Name: value", on one line and in Latin letters.');
-  }
-  return [name.trim(), value.trim()];
+  return remoteServer(url, header);
 }
 
 export function runOptionsOf(flags: Given): RunOptions {
@@ -119,7 +110,7 @@ export function runOptionsOf(flags: Given): RunOptions {
   blaming('--revision', () => selectRevisions(revisions));
   if (flags['update-baseline'] && !flags.baseline)
     throw new UsageError('--update-baseline needs --baseline.');
-  const { samples } = flags;
+  const { samples, 'max-time': maxTime } = flags;
   return {
     checks,
     skip,
@@ -130,8 +121,8 @@ export function runOptionsOf(flags: Given): RunOptions {
         : blaming(samples, () => parseSamples(JSON.parse(readText(samples)))),
     callReadOnly: flags['call-read-only'],
     baseline: linesOf(readBaseline(flags)),
-    timeoutMs: milliseconds('timeout', flags.timeout),
-    maxTimeMs: milliseconds('max-time', flags['max-time']),
+    timeoutMs: flags.timeout === undefined ? undefined : milliseconds('timeout', flags.timeout),
+    maxTimeMs: maxTime === undefined ? undefined : milliseconds('max-time', maxTime),
   };
 }
 
@@ -146,15 +137,6 @@ export function readBaseline({ baseline: path, 'update-baseline': mayBeNew }: Gi
 
 function readText(path: string): string {
   return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path));
-}
-
-function milliseconds(flag: string, seconds: string | undefined): number | undefined {
-  if (seconds === undefined) return undefined;
-  if (Number(seconds) > 0 && Number(seconds) <= MAX_SECONDS)
-    return Math.ceil(Number(seconds) * 1000);
-  throw new UsageError(
-    `--${flag} takes a number of seconds up to ${MAX_SECONDS}, not "${seconds}".`,
-  );
 }
 
 export function blaming<Value>(subject: string, work: () => Value): Value {

@@ -11,7 +11,7 @@ function revisionsOf(check: Check): readonly Revision[] {
 }
 
 /** Such as "MUST from 2025-06-18; SHOULD to 2025-03-26". */
-export function describeLevels(check: Check): string {
+function describeLevels(check: Check): string {
   const levels = new Set(revisionsOf(check).map((revision) => inRevision(check.level, revision)));
   const spans = [...levels].map((level) => {
     const held = revisionsOf(check).filter(

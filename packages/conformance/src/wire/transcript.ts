@@ -2,7 +2,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { at, clip, isObject, type JsonObject, show } from '../json.ts';
 
 /** How much of a message is kept as text, to be shown. */
-export const EXCERPT_LENGTH = 1500;
+const EXCERPT_LENGTH = 1500;
 
 const STDERR_LINES = 12;
 

@@ -5,6 +5,7 @@ import {
   type Flags,
   type FlagValues,
   parseCommandLine,
+  remoteServer,
   UsageError,
   wholeNumber,
 } from '@tenon-mcp/protocol/cli';
@@ -156,11 +157,8 @@ export function serversOf({ flags, launch: [command, ...args] }: CommandLine): S
 }
 
 function remoteOf(flags: CommandLine['flags']): RemoteTarget {
-  const { url = '', header = [], 'client-id': clientId, 'callback-port': port } = flags;
-  if (!/^https?:/i.test(url) || !URL.canParse(url))
-    throw new UsageError('--url takes an http: or https: URL.');
-  const headers = header.map((line) => /^([\w-]+):\s*(.*)$/.exec(line)?.slice(1));
-  if (headers.includes(undefined)) throw new UsageError('--header takes "Name: value".');
+  const { url = '', header, 'client-id': clientId, 'callback-port': port } = flags;
+  const remote = remoteServer(url, header);
   const clientSecret = clientId && process.env.MCP_CLIENT_SECRET?.trim();
   if (flags['client-credentials'] && !clientSecret) {
     throw new UsageError('--client-credentials needs --client-id and MCP_CLIENT_SECRET.');
@@ -172,7 +170,7 @@ function remoteOf(flags: CommandLine['flags']): RemoteTarget {
     grant: flags['client-credentials'] ? 'client_credentials' : undefined,
     redirectUri: loopbackRedirect(port ? wholeNumber('callback-port', port, 1, 65_535) : undefined),
   };
-  return { url, headers: Object.fromEntries(headers as string[][]), oauth };
+  return { ...remote, oauth };
 }
 
 export function toRoot(path: string): Root {

@@ -1,5 +1,7 @@
 import { parseArgs } from 'node:util';
 
+const MAX_SECONDS = 86_400;
+
 export interface Flag {
   type: 'string' | 'boolean';
   description: string;
@@ -59,4 +61,28 @@ export function wholeNumber(flag: string, text: string, min: number, max: number
   const value = /^\d+$/.test(text) ? Number(text) : Number.NaN;
   if (value >= min && value <= max) return value;
   throw new UsageError(`--${flag} takes a whole number from ${min} to ${max}, not "${text}".`);
+}
+
+/** A flag that is given in seconds. */
+export function milliseconds(flag: string, seconds: string): number {
+  if (Number(seconds) > 0 && Number(seconds) <= MAX_SECONDS)
+    return Math.ceil(Number(seconds) * 1000);
+  throw new UsageError(
+    `--${flag} takes a number of seconds up to ${MAX_SECONDS}, not "${seconds}".`,
+  );
+}
+
+/** What `--url` and `--header` say, in a command that calls a server. */
+export function remoteServer(
+  url: string,
+  lines: string[] = [],
+): { url: string; headers: Record<string, string> } {
+  if (!/^https?:/i.test(url) || !URL.canParse(url))
+    throw new UsageError('--url takes an http: or https: URL.');
+  const headers = lines.map((line) => {
+    const [, name, value] = /^([\w!#$%&'*+.^`|~-]+) *:([\t -~\x80-\xff]*)$/.exec(line.trim()) ?? [];
+    if (name) return [name, value?.trim()];
+    throw new UsageError('--header takes "Name: value", on one line and in Latin letters.');
+  });
+  return { url, headers: Object.fromEntries(headers) };
 }

@@ -3,7 +3,9 @@ export {
   describeFlags,
   type Flags,
   type FlagValues,
+  milliseconds,
   parseCommandLine,
+  remoteServer,
   UsageError,
   wholeNumber,
 } from './flags.ts';

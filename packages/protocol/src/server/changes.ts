@@ -2,7 +2,7 @@ import { ErrorCode, ProtocolError } from '../jsonrpc/errors.ts';
 import { type JsonObject, type Notification, notification } from '../jsonrpc/messages.ts';
 import type { Change } from '../schema/notifications.ts';
 
-export const MAX_SUBSCRIPTIONS = 50_000;
+const MAX_SUBSCRIPTIONS = 50_000;
 export const MAX_WATCHED_URIS = 1000;
 
 type Listener = (change: Change) => void;

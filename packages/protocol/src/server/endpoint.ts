@@ -20,7 +20,7 @@ import { serveModern } from './modern/serve.ts';
 import { respond } from './respond.ts';
 import type { Server } from './server.ts';
 
-export const MAX_BATCH = 1000;
+const MAX_BATCH = 1000;
 
 /** These never wait for a turn: one shows that we are alive, and the other would keep its place. */
 const UNGATED = new Set(['ping', 'subscriptions/listen']);

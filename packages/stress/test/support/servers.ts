@@ -32,7 +32,7 @@ export function gitIn(cwd, ...args) {
 }
 
 /** A shipped bundle, with a heap of 128 MiB. */
-export function launch(name, args = [], { env, ...options } = {}) {
+function launch(name, args = [], { env, ...options } = {}) {
   const own = [
     '--expose-gc',
     '--max-old-space-size=128',

@@ -3,7 +3,7 @@ import { Decimal } from 'decimal.js';
 /** A failure whose message is meant for the caller. */
 export class MathError extends Error {}
 
-export const MAX_DIGITS = 1000;
+const MAX_DIGITS = 1000;
 const SHOWN_DIGITS = 20;
 /** Digits this far above a value's error agree with a round number only if it is that number. */
 const MARGIN_DIGITS = 20;

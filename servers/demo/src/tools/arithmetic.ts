@@ -1,9 +1,8 @@
-import { defineTool } from '@tenon-mcp/protocol';
+import { defineTool, READS } from '@tenon-mcp/protocol';
 import * as z from 'zod';
 import { evaluate } from '../calculator/evaluate.ts';
 import { FUNCTIONS, squareRoot } from '../calculator/operations.ts';
 import { format, fromNumber } from '../calculator/value.ts';
-import { COMPUTES } from './annotations.ts';
 
 const twoNumbers = z.object({ a: z.number(), b: z.number() });
 
@@ -17,7 +16,7 @@ export const add = defineTool({
   title: 'Add',
   description: 'Add two numbers.',
   input: twoNumbers,
-  annotations: COMPUTES,
+  annotations: READS,
   run: ({ a, b }) => exactSum(a, b),
 });
 
@@ -26,7 +25,7 @@ export const subtract = defineTool({
   title: 'Subtract',
   description: 'Subtract b from a.',
   input: twoNumbers,
-  annotations: COMPUTES,
+  annotations: READS,
   run: ({ a, b }) => exactSum(a, -b),
 });
 
@@ -35,7 +34,7 @@ export const sqrt = defineTool({
   title: 'Square root',
   description: 'Take the square root of a number.',
   input: z.object({ num: z.number() }),
-  annotations: COMPUTES,
+  annotations: READS,
   run: ({ num }) => format(squareRoot(fromNumber(num))),
 });
 
@@ -46,6 +45,6 @@ export const calculate = defineTool({
     'Work out an expression in exact decimals. It takes + - * / % ** ^ ! ( ), pi, e, tau, phi and ' +
     `${[...FUNCTIONS.keys()].join(', ')}. Angles are in radians; log is natural, or log(x, base).`,
   input: z.object({ expression: z.string() }),
-  annotations: COMPUTES,
+  annotations: READS,
   run: ({ expression }) => format(evaluate(expression)),
 });

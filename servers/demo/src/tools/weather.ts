@@ -1,9 +1,8 @@
-import { type Ask, defineTool, type ToolDefinition, ToolError } from '@tenon-mcp/protocol';
+import { type Ask, defineTool, READS, type ToolDefinition, ToolError } from '@tenon-mcp/protocol';
 import * as z from 'zod';
 import { currentWeather, dailyForecast, Forecast, Weather } from '../weather/forecast.ts';
 import type { OpenMeteo } from '../weather/open-meteo.ts';
 import { findPlaces, type Place } from '../weather/places.ts';
-import { LOOKS_UP } from './annotations.ts';
 
 const ATTRIBUTION = 'Weather data by Open-Meteo.com (https://open-meteo.com), CC BY 4.0';
 
@@ -30,7 +29,7 @@ export function weatherTools(service: OpenMeteo): ToolDefinition[] {
     description: 'Get the weather in a city now.',
     input: z.object(where),
     output: About.extend(Weather.shape),
-    annotations: LOOKS_UP,
+    annotations: { ...READS, openWorldHint: true },
     prepare: async ({ city, units }, { ask, signal }) => ({
       choice: await choose(await findPlaces(service, city, signal), ask),
       units,
@@ -47,7 +46,7 @@ export function weatherTools(service: OpenMeteo): ToolDefinition[] {
     description: 'Get the daily forecast for a city, from today.',
     input: z.object({ ...where, days: z.int().min(1).max(16).default(7) }),
     output: About.extend(Forecast.shape),
-    annotations: LOOKS_UP,
+    annotations: { ...READS, openWorldHint: true },
     prepare: async ({ city, ...rest }, { ask, signal }) => ({
       choice: await choose(await findPlaces(service, city, signal), ask),
       ...rest,

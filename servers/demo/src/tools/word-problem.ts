@@ -1,8 +1,7 @@
-import { defineTool, ToolError } from '@tenon-mcp/protocol';
+import { defineTool, READS, ToolError } from '@tenon-mcp/protocol';
 import * as z from 'zod';
 import { evaluate } from '../calculator/evaluate.ts';
 import { format } from '../calculator/value.ts';
-import { COMPUTES } from './annotations.ts';
 
 /** Sampling: the client's model reads the words, and the calculator does the sum. */
 export const solveWordProblem = defineTool({
@@ -10,7 +9,7 @@ export const solveWordProblem = defineTool({
   title: 'Solve a word problem',
   description: "Have the client's model turn a problem into an expression, and work that out.",
   input: z.object({ problem: z.string().max(10_000) }),
-  annotations: COMPUTES,
+  annotations: READS,
   async prepare({ problem }, { ask }): Promise<string> {
     if (!ask.can('sampling')) throw new ToolError('This client offers no sampling. Use calculate.');
     const { content } = await ask.model('expression', {

@@ -1,14 +1,13 @@
-import { defineTool } from '@tenon-mcp/protocol';
+import { defineTool, READS } from '@tenon-mcp/protocol';
 import * as z from 'zod';
-import { countWords } from '../count-words.ts';
-import { COMPUTES } from './annotations.ts';
+import { countWords } from '../text/count-words.ts';
 
 export const sayHello = defineTool({
   name: 'say_hello',
   title: 'Say hello',
   description: 'Greet someone by name.',
   input: z.object({ name: z.string().max(1000) }),
-  annotations: COMPUTES,
+  annotations: READS,
   run: ({ name }) => `hello ${name}, from the server!`,
 });
 
@@ -17,7 +16,7 @@ export const wordCount = defineTool({
   title: 'Count words',
   description: 'Count the words in a text.',
   input: z.object({ text: z.string() }),
-  annotations: COMPUTES,
+  annotations: READS,
   async run({ text }, { progress, signal }): Promise<string> {
     const count = await countWords(text, (done) => {
       signal.throwIfAborted();

@@ -1,5 +1,5 @@
 import { closestMatch } from 'leven';
-import { excerpt, QueryError } from '../errors.ts';
+import { excerpt, QueryError } from '../sql/errors.ts';
 import { fold, nameOf, tokensOf } from '../sql/tokens.ts';
 import { codeOf, type Database, explainFileError, type Settings } from './open.ts';
 import { columnsOf, objectsOf, tablesOf } from './schema.ts';

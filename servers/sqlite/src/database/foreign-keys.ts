@@ -1,4 +1,4 @@
-import { count, QueryError } from '../errors.ts';
+import { count, QueryError } from '../sql/errors.ts';
 import type { Database } from './open.ts';
 
 const KEYS = `FROM main.sqlite_schema AS child, pragma_foreign_key_list(child.name) AS key WHERE child.type = 'table'`;

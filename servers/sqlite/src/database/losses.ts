@@ -1,4 +1,4 @@
-import { count, excerpt } from '../errors.ts';
+import { count, excerpt } from '../sql/errors.ts';
 import { namedAfter, type Statement } from '../sql/statements.ts';
 import { fold, keywordOf, nameOf, quoteName, type Token } from '../sql/tokens.ts';
 import { tablesInReach } from './foreign-keys.ts';

@@ -11,7 +11,7 @@ import {
 import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
 import type Sqlite from 'better-sqlite3';
-import { QueryError } from '../errors.ts';
+import { QueryError } from '../sql/errors.ts';
 
 const MAX_LOCK_WAIT_MS = 5000;
 /** The byte of the file's header that is 2 in WAL mode. */
@@ -28,7 +28,7 @@ export interface Settings {
 
 const load = createRequire(import.meta.filename);
 
-export function lockWaitMs({ timeoutMs }: Settings): number {
+function lockWaitMs({ timeoutMs }: Settings): number {
   return Math.min(MAX_LOCK_WAIT_MS, Math.floor(timeoutMs / 2));
 }
 

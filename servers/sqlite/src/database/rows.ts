@@ -1,5 +1,5 @@
 import type Sqlite from 'better-sqlite3';
-import { count, excerpt } from '../errors.ts';
+import { count, excerpt } from '../sql/errors.ts';
 import { type Cell, toJson } from './values.ts';
 
 export const MAX_REPLY_LENGTH = 50_000;

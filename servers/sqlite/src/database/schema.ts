@@ -1,4 +1,4 @@
-import { count, excerpt, QueryError } from '../errors.ts';
+import { count, excerpt, QueryError } from '../sql/errors.ts';
 import type { Database } from './open.ts';
 import { MAX_REPLY_LENGTH } from './rows.ts';
 

@@ -1,4 +1,4 @@
-import { count, QueryError } from '../errors.ts';
+import { count, QueryError } from '../sql/errors.ts';
 import type { Statement } from '../sql/statements.ts';
 
 /** A value as SQLite holds it. */

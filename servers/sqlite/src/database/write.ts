@@ -1,4 +1,4 @@
-import { excerpt, QueryError } from '../errors.ts';
+import { excerpt, QueryError } from '../sql/errors.ts';
 import { CHANGES_ROWS, checkOnlyCreatesTables, planWrite, type Script } from '../sql/script.ts';
 import type { Statement } from '../sql/statements.ts';
 import { explain } from './explain.ts';

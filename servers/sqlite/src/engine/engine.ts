@@ -3,7 +3,7 @@ import type { Loss } from '../database/losses.ts';
 import { recover, type Settings } from '../database/open.ts';
 import type { Query, Reader } from '../database/reader.ts';
 import type { Write } from '../database/write.ts';
-import { QueryError } from '../errors.ts';
+import { QueryError } from '../sql/errors.ts';
 import type { InputOf, OutputOf } from './jobs.ts';
 import { Pool } from './pool.ts';
 import { UnknownOutcome } from './runner.ts';

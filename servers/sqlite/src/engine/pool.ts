@@ -1,5 +1,5 @@
 import type { Settings } from '../database/open.ts';
-import { QueryError } from '../errors.ts';
+import { QueryError } from '../sql/errors.ts';
 import { Runner } from './runner.ts';
 
 /** How long a process beyond the first is kept with nothing to do. */

@@ -1,6 +1,6 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import type { Settings } from '../database/open.ts';
-import { QueryError } from '../errors.ts';
+import { QueryError } from '../sql/errors.ts';
 import {
   ENGINE_FLAG,
   type FromChild,

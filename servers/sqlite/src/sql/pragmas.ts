@@ -1,4 +1,4 @@
-import { QueryError } from '../errors.ts';
+import { QueryError } from './errors.ts';
 import { namedAfter, type Statement } from './statements.ts';
 import { fold, nameOf } from './tokens.ts';
 

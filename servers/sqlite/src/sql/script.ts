@@ -1,4 +1,4 @@
-import { QueryError } from '../errors.ts';
+import { QueryError } from './errors.ts';
 import { allowedPragma } from './pragmas.ts';
 import { namedAfter, type Statement, statementsOf } from './statements.ts';
 import { fold, keywordOf, nameOf } from './tokens.ts';

@@ -1,4 +1,4 @@
-import { QueryError } from '../errors.ts';
+import { QueryError } from './errors.ts';
 import { fold, keywordOf, nameOf, type Token, tokensOf } from './tokens.ts';
 
 /** Enough for the longest opening that is looked at. */

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { describeLosses } from '../database/losses.ts';
 import type { Write } from '../database/write.ts';
 import { defineTool } from '../define.ts';
-import { excerpt } from '../errors.ts';
+import { excerpt } from '../sql/errors.ts';
 import { queryInput } from './input.ts';
 
 const QUERY_SHOWN = 1000;

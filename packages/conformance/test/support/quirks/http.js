@@ -41,7 +41,7 @@ const renameSessions = (rename) => ({
   },
 });
 
-export const TOKEN = 'the-right-token';
+const TOKEN = 'the-right-token';
 
 export const withOauth = {
   headers: { Authorization: `Bearer ${TOKEN}` },

@@ -1,4 +1,4 @@
-import { QueryError } from './errors.ts';
+import { QueryError } from '../sql/errors.ts';
 
 const MAX_LENGTH = 50_000;
 
