@@ -32,8 +32,8 @@ const FEATURES = {
 export type Feature = keyof typeof FEATURES;
 
 export function supports(revision: Revision, feature: Feature): boolean {
-  const [first, last = revision]: readonly [Revision, Revision?] = FEATURES[feature];
-  return first <= revision && revision <= last;
+  const span: readonly [Revision, Revision?] = FEATURES[feature];
+  return span[0] <= revision && revision <= (span[1] ?? revision);
 }
 
 export function eraOf(revision: Revision): Era {
@@ -41,5 +41,5 @@ export function eraOf(revision: Revision): Era {
 }
 
 export function isRevision(version: unknown, era?: Era): version is Revision {
-  return REVISIONS.some((known) => known === version && (!era || eraOf(known) === era));
+  return REVISIONS.includes(version as Revision) && (!era || eraOf(version as Revision) === era);
 }

@@ -1,5 +1,5 @@
-import type { Request } from '../jsonrpc/messages.ts';
-import type { Implementation, ServerCapabilities } from '../schema/lifecycle.ts';
+import type { JsonObject, Request } from '../jsonrpc/messages.ts';
+import { type Implementation, MetaKey, type ServerCapabilities } from '../schema/lifecycle.ts';
 import { TASKS } from '../schema/tasks.ts';
 import { ChangeBus, type ChangeRelay } from './changes.ts';
 import type { Context } from './context.ts';
@@ -39,6 +39,8 @@ export interface ServerOptions<Shared = unknown> extends Implementation, TaskOpt
 /** A server's definitions. It holds nothing about any client, so all transports can share one. */
 export class Server<Shared = unknown> {
   readonly info: Implementation;
+  /** How each stateless result names the server. */
+  readonly meta: JsonObject;
   readonly options: ServerOptions<Shared>;
   readonly capabilities: ServerCapabilities;
   readonly changes: ChangeBus = new ChangeBus();
@@ -53,6 +55,7 @@ export class Server<Shared = unknown> {
     this.options = options;
     this.tasks = new Tasks(options);
     this.info = { name, title, version, description, icons, websiteUrl };
+    this.meta = { [MetaKey.serverInfo]: this.info };
     this.capabilities = {
       logging: {},
       ...(tools && { tools: { listChanged: true } }),

@@ -35,13 +35,17 @@ export async function mergeIn(
   given: string,
   flags: string[],
 ): Promise<string> {
-  const [asBranch, asTag] = await repository.resolve(`refs/heads/${given}`, `refs/tags/${given}`);
-  const revision = asBranch && asTag ? `heads/${given}` : given;
   // From git 2.38 a merge can be tried in memory, which also shows where renamed folders send files.
-  const trial = await repository.change(
-    ['merge-tree', '--write-tree', '--no-messages', 'HEAD', revision],
-    { mayFail: true },
-  );
+  const tryOut = (name: string): Promise<Outcome> =>
+    repository.change(['merge-tree', '--write-tree', '--no-messages', 'HEAD', name], {
+      mayFail: true,
+    });
+  const [[asBranch, asTag], asGiven] = await Promise.all([
+    repository.resolve(`refs/heads/${given}`, `refs/tags/${given}`),
+    tryOut(given),
+  ]);
+  const revision = asBranch && asTag ? `heads/${given}` : given;
+  const trial = revision === given ? asGiven : await tryOut(revision);
   const [merged] = /^[\da-f]{40,}/.exec(trial.text) ?? [];
   await protectUntracked(
     repository,

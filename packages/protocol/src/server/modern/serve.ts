@@ -49,7 +49,7 @@ export async function serveModern<Shared>(
       resultType: 'input_required',
       inputRequests: Object.fromEntries(error.questions),
       requestState: (state ?? (await openState(server, request, exchange))).seal(error),
-      _meta: { [MetaKey.serverInfo]: server.info },
+      _meta: server.meta,
     };
   }
 }
@@ -89,7 +89,7 @@ function complete<Shared>(
   server: Server<Shared>,
 ): JsonObject {
   result.resultType ??= 'complete';
-  result._meta = { ...(result._meta as JsonObject), [MetaKey.serverInfo]: server.info };
+  result._meta = result._meta ? { ...result._meta, ...server.meta } : server.meta;
   // We cannot know that a result holds nothing private, so no shared cache may keep it.
   if (info.cached) result.cacheScope = 'private';
   return result;
