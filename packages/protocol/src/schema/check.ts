@@ -3,6 +3,7 @@ import type * as z from 'zod';
 import { toDotPath } from 'zod/v4/core';
 
 const MAX_ISSUES_SHOWN = 5;
+const used = new WeakSet<z.ZodType>();
 
 export function describeIssues({ issues }: Pick<z.ZodError, 'issues'>): string {
   const shown = issues.slice(0, MAX_ISSUES_SHOWN).map(({ path, message }) => {
@@ -18,7 +19,10 @@ export function check<Value>(
   value: unknown,
   fail: (issues: string) => Error,
 ): Value {
-  const { error } = schema.safeParse(value);
+  // zod compiles a schema when it is first used, which does not pay for one that is used once.
+  const isNew = !used.has(schema);
+  if (isNew) used.add(schema);
+  const { error } = schema.safeParse(value, isNew ? { jitless: true } : undefined);
   if (error) throw fail(describeIssues(error));
   return value as Value;
 }
