@@ -121,6 +121,19 @@ describe('a merge', () => {
     expect(git('log', '-1', '--format=%P').split(' ')).toHaveLength(2);
   });
 
+  it.each(['pop', 'apply'])('is not forgotten by a stash %s', async (action) => {
+    const { ok, fails, write, git } = await diverged();
+    write({ 'b.txt': 'staged\n' });
+    git('add', '.');
+    await ok('stash');
+    await ok('merge', { branch: 'feature' });
+    write({ 'a.txt': 'ours\n' });
+    await ok('add', { files: ['a.txt'] });
+    expect(await fails('stash', { action })).toContain('A merge is in progress');
+    expect(await ok('status')).toContain('A merge is in progress');
+    expect(git('stash', 'list')).toContain('stash@{0}');
+  });
+
   it('keeps work on its conflicts when it is aborted', async () => {
     const { ok, write, git, top } = await diverged();
     await ok('merge', { branch: 'feature' });

@@ -25,6 +25,7 @@ export async function applyStash(
   entry: string,
   action: 'pop' | 'apply',
 ): Promise<string> {
+  repository.checkNothingUnfinished();
   await protectUntracked(repository, ['--diff-filter=d', `${entry}^`, entry]);
   const [base, staged] = await repository.resolve(`${entry}^1^{tree}`, `${entry}^2^{tree}`);
   const hasStaged = base !== staged;
