@@ -88,26 +88,20 @@ export function chat(commandLine: CommandLine): Promise<number> {
       },
     });
 
-    let turn: AbortController | undefined;
-    // Ctrl-C cancels what is running; with nothing running, it leaves.
-    terminal.onInterrupt = (): void =>
-      turn && !turn.signal.aborted ? turn.abort() : process.exit(130);
-    process.on('SIGINT', terminal.onInterrupt);
-    const send = async (message: string): Promise<number> => {
-      turn = new AbortController();
-      calls = [];
-      try {
-        const answer = await conversation.send(message, turn.signal).finally(endLine);
-        if (flags.json) console.log(visibleJson({ ...answer, calls }));
-        if (answer.end !== 'done') say(`Stopped: the model is ${answer.end}.`);
-        return answer.end === 'done' ? 0 : 1;
-      } catch (error) {
-        say(turn.signal.aborted ? 'Cancelled.' : `The model failed: ${(error as Error).message}`);
-        return turn.signal.aborted ? 130 : 1;
-      } finally {
-        turn = undefined;
-      }
-    };
+    const send = (message: string): Promise<number> =>
+      terminal.cancellable(async (signal) => {
+        calls = [];
+        try {
+          const answer = await conversation.send(message, signal).finally(endLine);
+          if (flags.json) console.log(visibleJson({ ...answer, calls }));
+          if (answer.end !== 'done') say(`Stopped: the model is ${answer.end}.`);
+          return answer.end === 'done' ? 0 : 1;
+        } catch (error) {
+          if (signal.aborted) throw error;
+          say(`The model failed: ${(error as Error).message}`);
+          return 1;
+        }
+      });
 
     if (operands.length > 0) return send(operands.join(' '));
     say(`${host.tools.length} tools. Ctrl-C cancels a reply, and Ctrl-D leaves.`);

@@ -18,7 +18,7 @@ interface Reply {
 function request(
   commandLine: CommandLine,
   address: string | undefined,
-  send: (client: Client, name: string) => Promise<Reply>,
+  send: (client: Client, name: string, signal: AbortSignal) => Promise<Reply>,
 ): Promise<number> {
   const servers = serversOf(commandLine);
   const names = [...servers.keys()];
@@ -32,14 +32,17 @@ function request(
     );
   }
   const only: Servers = new Map([...servers].filter(([name]) => name === server));
-  return withSession(commandLine, only, async ({ host }) => {
-    const { data, text, isError } = await (host.members[0] as Member).use((client) =>
-      send(client, address.slice(named ? named.length + 1 : 0)),
-    );
-    if (commandLine.flags.json) console.log(visibleJson(data, 2));
-    else (isError ? say : print)(text);
-    return isError ? 1 : 0;
-  });
+  // Ctrl-C cancels: merely leaving would not stop a task.
+  return withSession(commandLine, only, ({ host, terminal }) =>
+    terminal.cancellable(async (signal) => {
+      const { data, text, isError } = await (host.members[0] as Member).use((client) =>
+        send(client, address.slice(named ? named.length + 1 : 0), signal),
+      );
+      if (commandLine.flags.json) console.log(visibleJson(data, 2));
+      else (isError ? say : print)(text);
+      return isError ? 1 : 0;
+    }),
+  );
 }
 
 function inputOf([, json = '{}', extra]: string[]): Record<string, unknown> {
@@ -50,8 +53,9 @@ function inputOf([, json = '{}', extra]: string[]): Record<string, unknown> {
 
 export function callTool(commandLine: CommandLine): Promise<number> {
   const input = inputOf(commandLine.operands);
-  return request(commandLine, commandLine.operands[0], async (client, name) => {
+  return request(commandLine, commandLine.operands[0], async (client, name, signal) => {
     const data = await client.callTool(name, input, {
+      signal,
       onProgress: ({ progress, total, message = '' }) =>
         say(`${progress}${total ? `/${total}` : ''} ${message}`),
     });
@@ -64,8 +68,8 @@ export function callTool(commandLine: CommandLine): Promise<number> {
 }
 
 export function readResource(commandLine: CommandLine): Promise<number> {
-  return request(commandLine, commandLine.operands.join('/'), async (client, uri) => {
-    const data = await client.readResource(uri);
+  return request(commandLine, commandLine.operands.join('/'), async (client, uri, signal) => {
+    const data = await client.readResource(uri, { signal });
     return {
       data,
       text: data.contents.map((resource) => textOf({ type: 'resource', resource })).join('\n'),
@@ -78,8 +82,8 @@ export function getPrompt(commandLine: CommandLine): Promise<number> {
     name,
     typeof value === 'string' ? value : JSON.stringify(value),
   ]);
-  return request(commandLine, commandLine.operands[0], async (client, name) => {
-    const data = await client.getPrompt(name, Object.fromEntries(input));
+  return request(commandLine, commandLine.operands[0], async (client, name, signal) => {
+    const data = await client.getPrompt(name, Object.fromEntries(input), { signal });
     return {
       data,
       text: data.messages.map(({ role, content }) => `${role}: ${textOf(content)}`).join('\n\n'),

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { plain } from '../text.ts';
 
 const TYPE_AHEAD_MS = 50;
+const INTERRUPTED = 130;
 
 export function print(text: string): void {
   console.log(plain(text));
@@ -15,12 +16,31 @@ export function say(text: string): void {
 
 /** The user's side of a terminal, or the lines that are piped in its place. */
 export class Terminal {
-  onInterrupt: () => void = () => process.exit(130);
+  #running: AbortController | undefined;
   #input: Interface | undefined;
   readonly #lines: string[] = [];
   #hasEnded = false;
   #wake = (): void => {};
   #lastDialogue: Promise<unknown> = Promise.resolve();
+
+  constructor() {
+    process.on('SIGINT', () => this.#interrupt());
+  }
+
+  /** Runs work that Ctrl-C cancels, and gives its exit status. */
+  async cancellable(work: (signal: AbortSignal) => Promise<number>): Promise<number> {
+    this.#running = new AbortController();
+    const { signal } = this.#running;
+    try {
+      return await work(signal);
+    } catch (error) {
+      if (!signal.aborted) throw error;
+      say('Cancelled.');
+      return INTERRUPTED;
+    } finally {
+      this.#running = undefined;
+    }
+  }
 
   /** `undefined` at the end of the input, or once `signal` aborts. */
   async ask(prompt: string, signal?: AbortSignal): Promise<string | undefined> {
@@ -89,6 +109,12 @@ export class Terminal {
     for (const name of ['e', 'u']) input.write(null, { ctrl: true, name });
   }
 
+  /** With nothing left to cancel, Ctrl-C leaves. */
+  #interrupt(): void {
+    if (!this.#running || this.#running.signal.aborted) process.exit(INTERRUPTED);
+    this.#running.abort();
+  }
+
   #open(): Interface {
     this.#input ??= createInterface({
       input: process.stdin,
@@ -103,7 +129,7 @@ export class Terminal {
         this.#hasEnded = true;
         this.#wake();
       })
-      .on('SIGINT', () => this.onInterrupt());
+      .on('SIGINT', () => this.#interrupt());
     return this.#input;
   }
 }
