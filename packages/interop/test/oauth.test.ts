@@ -264,7 +264,7 @@ describe('the client', () => {
     expect(await Promise.all([say('write'), say('write')])).toEqual(['Written.', 'Written.']);
     expect(write).toHaveBeenCalledTimes(2);
     expect(issuer.seen).toEqual([
-      'registration',
+      'registration of Tenon',
       'sign-in mcp:read offline_access',
       'authorization_code',
       'sign-in mcp:read mcp:write offline_access',
@@ -280,7 +280,13 @@ describe('the client', () => {
     const store = memory();
     expect(await (await open({ ...oauth, store }))('who')).toBe('user-1');
     expect(store.kept.client.client_id).toBe(id);
-    expect(issuer.seen).not.toContain('registration');
+    expect(issuer.seen.join()).not.toContain('registration');
+  });
+
+  it('registers under the name that it is given', async () => {
+    const { issuer, open } = await setUp();
+    await open({ clientName: 'Notes' });
+    expect(issuer.seen).toContain('registration of Notes');
   });
 
   it('acts on its own credentials, and says so when they are wrong', async () => {
@@ -358,7 +364,7 @@ describe('the client', () => {
     );
     await open({ store: registered });
     expect(next.seen).toEqual([
-      'registration',
+      'registration of Tenon',
       'sign-in mcp:read offline_access',
       'authorization_code',
     ]);

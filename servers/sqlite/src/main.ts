@@ -27,7 +27,7 @@ runServer({
     try {
       return createSqliteServer({
         path: resolve(path.replace(/^~(?=[\\/])/, homedir)),
-        isReadOnly: flags['read-only'] ?? false,
+        readOnly: flags['read-only'] ?? false,
         timeoutMs: milliseconds('timeout', flags.timeout ?? '30'),
         maxRows: wholeNumber('max-rows', flags['max-rows'] ?? '1000', 1, 1_000_000),
       });

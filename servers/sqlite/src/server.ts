@@ -27,7 +27,7 @@ export function createSqliteServer(settings: Settings): Server<DatabaseContext> 
     name: 'tenon-sqlite',
     title: 'SQLite',
     version: manifest.version,
-    tools: settings.isReadOnly ? reading : [...reading, ...writing],
+    tools: settings.readOnly ? reading : [...reading, ...writing],
     resources: [schema, tables(engine), insights],
     prompts: [demo],
     prepare: () => context,

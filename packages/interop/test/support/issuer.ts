@@ -90,7 +90,9 @@ export async function startIssuer() {
         },
       },
     });
-    provider.on('registration_create.success', () => seen.push('registration'));
+    provider.on('registration_create.success', (_, { clientName }) =>
+      seen.push(`registration of ${clientName}`),
+    );
     provider.on('grant.success', ({ oidc }) => seen.push(oidc.params.grant_type));
   }
   await rotate();

@@ -4,6 +4,7 @@ import * as z from 'zod';
 import { Header } from '../http/headers.ts';
 import { decode } from '../jsonrpc/codec.ts';
 import { ErrorCode, ProtocolError } from '../jsonrpc/errors.ts';
+import { ErrorObject } from '../schema/common.ts';
 import { ConnectionError, excerpt, HttpError, NoReply, SessionLost } from './errors.ts';
 import { readBody } from './http-bodies.ts';
 import type { Authorizer } from './oauth/authorizer.ts';
@@ -15,10 +16,7 @@ const MAX_REDIRECTS = 5;
 const IDLE_MS = 4000;
 const MAX_ERROR_BYTES = 1024 * 1024;
 
-const ErrorBody = z.object({
-  id: z.unknown().optional(),
-  error: z.object({ code: z.int(), message: z.string(), data: z.unknown().optional() }),
-});
+const ErrorBody = z.object({ id: z.unknown().optional(), error: ErrorObject });
 
 export interface UrlTarget {
   url: string | URL;

@@ -51,3 +51,9 @@ export const page = { ...withMeta, ...cacheable, nextCursor: optionalString };
 export const EmptyParams = z.object(requestParams);
 export const ListParams = z.object({ ...requestParams, cursor: optionalString });
 export const EmptyResult = z.object(withMeta);
+
+export const ErrorObject = z.object({
+  code: z.int(),
+  message: z.string(),
+  data: z.unknown().optional(),
+});

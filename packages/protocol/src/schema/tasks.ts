@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { AnyObject, optionalString, requestParams, withMeta } from './common.ts';
+import { AnyObject, ErrorObject, optionalString, requestParams, withMeta } from './common.ts';
 import { Question } from './questions.ts';
 
 export const TASKS = 'io.modelcontextprotocol/tasks';
@@ -25,11 +25,7 @@ export const Task = z.discriminatedUnion('status', [
     inputRequests: z.record(z.string(), Question),
   }),
   z.object({ ...summary, status: z.literal('completed'), result: AnyObject }),
-  z.object({
-    ...summary,
-    status: z.literal('failed'),
-    error: z.object({ code: z.int(), message: z.string(), data: z.unknown().optional() }),
-  }),
+  z.object({ ...summary, status: z.literal('failed'), error: ErrorObject }),
 ]);
 export type Task = z.infer<typeof Task>;
 

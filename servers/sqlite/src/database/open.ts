@@ -21,7 +21,7 @@ export type Database = Sqlite.Database;
 
 export interface Settings {
   path: string;
-  isReadOnly: boolean;
+  readOnly: boolean;
   timeoutMs: number;
   maxRows: number;
 }
@@ -61,16 +61,16 @@ export function codeOf(error: unknown): string {
 
 /** Makes the file if it is missing, and fails now on what would fail every query. */
 export function checkDatabase(settings: Settings): void {
-  const { path, isReadOnly } = settings;
+  const { path, readOnly } = settings;
   checkAddon();
   try {
-    if (!isReadOnly && !existsSync(path)) {
+    if (!readOnly && !existsSync(path)) {
       mkdirSync(dirname(path), { recursive: true });
       closeSync(openSync(path, 'a'));
     }
     if (existsSync(path) && !statSync(path).isFile())
       throw new QueryError(`${path} is not a file.`);
-    touch(open(settings, isReadOnly ? 'read' : 'write', 0));
+    touch(open(settings, readOnly ? 'read' : 'write', 0));
   } catch (error) {
     if (codeOf(error).startsWith('SQLITE_BUSY')) return;
     throw new QueryError(explainFileError(error, settings) ?? (error as Error).message);

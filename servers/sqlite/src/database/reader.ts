@@ -59,7 +59,7 @@ export class Reader {
       try {
         return work(this.#connect());
       } catch (error) {
-        if (codeOf(error) !== 'SQLITE_READONLY_ROLLBACK' || this.#settings.isReadOnly) throw error;
+        if (codeOf(error) !== 'SQLITE_READONLY_ROLLBACK' || this.#settings.readOnly) throw error;
         recover(this.#settings);
         return work(this.#connect());
       }

@@ -45,7 +45,7 @@ export class Engine {
   async close(): Promise<void> {
     await Promise.all([this.#readers.close(), this.#writer.close()]);
     if (
-      this.#settings.isReadOnly ||
+      this.#settings.readOnly ||
       !['-journal', '-wal'].some((end) => existsSync(this.#settings.path + end))
     )
       return;

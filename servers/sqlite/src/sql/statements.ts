@@ -26,7 +26,7 @@ export interface Statement {
 }
 
 /** Reads a statement a token at a time, so that a long one is never held as tokens. */
-class Reader {
+class StatementBuilder {
   readonly statement: Statement;
   readonly #start: number;
   #end = 0;
@@ -104,17 +104,17 @@ export function statementsOf(script: string): [Statement, ...Statement[]] {
   if (script.includes('\0'))
     throw new QueryError('The query holds a NUL character. Pass such text in params.');
   const statements: Statement[] = [];
-  let reader: Reader | undefined;
+  let builder: StatementBuilder | undefined;
   for (const token of tokensOf(script)) {
-    if (token.text === ';' && (reader?.endsAtSemicolon ?? true)) {
-      if (reader) statements.push(reader.finish(script));
-      reader = undefined;
+    if (token.text === ';' && (builder?.endsAtSemicolon ?? true)) {
+      if (builder) statements.push(builder.finish(script));
+      builder = undefined;
     } else {
-      reader ??= new Reader(statements.length + 1, token.start);
-      reader.add(token);
+      builder ??= new StatementBuilder(statements.length + 1, token.start);
+      builder.add(token);
     }
   }
-  if (reader) statements.push(reader.finish(script));
+  if (builder) statements.push(builder.finish(script));
   const [first, ...rest] = statements;
   if (!first) throw new QueryError('The query holds no statement.');
   return [first, ...rest];
