@@ -200,3 +200,39 @@ describe('arguments from models', () => {
     });
   });
 });
+
+describe('long lists', () => {
+  const many = (value, count = 20_000) => Array(count).fill(value);
+  const keyed = (value) => Object.fromEntries(many(value).map((one, index) => [`k${index}`, one]));
+
+  it.each([
+    ['a list', z.array(z.number()), many(true)],
+    ['a list, by a check', z.array(z.number().min(1)), many(0)],
+    ['lists in a list', z.array(z.array(z.number())), many(many(true, 10), 2000)],
+    ['a record', z.record(z.string(), z.number()), keyed(true)],
+    ['the rest of a tuple', z.tuple([z.number()], z.number()), many(true)],
+    ['the rest of an object', z.object({}).catchall(z.number()), keyed(true)],
+  ])('stop being checked after 5,000 faults in %s', async (_, all, value) => {
+    const said = await tryArguments({ all: value }, z.object({ all }));
+    const [, more] = /^Invalid arguments\. all.*and (\d+) more$/.exec(said);
+    expect(Number(more)).toBeLessThan(5010);
+  });
+
+  it('are checked whole by the next branch of a union, after the first has given up', async () => {
+    const schema = z.object({ all: z.union([z.array(z.boolean()), z.array(z.number())]) });
+    expect(await tryArguments({ all: many(1) }, schema)).toEqual({ all: many(1) });
+    expect(await tryArguments({ all: [...many(1), {}] }, schema)).toContain('Invalid arguments');
+  });
+
+  it('show no unchecked item to a refinement', async () => {
+    const words = z.array(z.string().min(2)).refine((all) => all.every((one) => one.trim()));
+    const given = { words: [...many('a'), 7] };
+    expect(await tryArguments(given, z.object({ words }))).toContain('words[0]');
+  });
+
+  it('have up to 5,000 slips mended', async () => {
+    const schema = z.object({ all: z.array(z.number()) });
+    expect(await tryArguments({ all: many('1', 5000) }, schema)).toEqual({ all: many(1, 5000) });
+    expect(await tryArguments({ all: many('1') }, schema)).toContain('all[0]');
+  });
+});

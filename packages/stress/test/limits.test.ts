@@ -74,6 +74,53 @@ it.each([
   await expectSmall(server);
 });
 
+const keyed = (count, value) =>
+  Object.fromEntries(Array.from({ length: count }, (_, index) => [`k${index}`, value]));
+const query = (params) => ({ name: 'read_query', arguments: { query: 'SELECT 1', params } });
+
+it.each([
+  ['sqlite', 'wrong items', () => query(Array(499_000).fill([])), 'params[0]: '],
+  ['sqlite', 'wrong members', () => query(keyed(100_000, [])), 'params.k0: '],
+  ['sqlite', 'quoted values', () => query(JSON.stringify(Array(3e6).fill([]))), 'received string'],
+  [
+    'git',
+    'wrong files',
+    () => ({ name: 'git_add', arguments: { files: Array(999_000).fill(0) } }),
+    'files[0]: ',
+  ],
+  [
+    'git',
+    'paths',
+    () => ({ name: 'git_status', arguments: { paths: Array(500_000).fill('a') } }),
+    '10000 paths',
+  ],
+  [
+    'filesystem',
+    'patterns',
+    () => ({
+      name: 'directory_tree',
+      arguments: { path: '.', excludePatterns: Array(500_000).fill('a') },
+    }),
+    '10000 patterns',
+  ],
+  [
+    'demo',
+    'wrong answers',
+    () => ({ name: 'add', inputResponses: keyed(200_000, 0) }),
+    'inputResponses.k0: ',
+  ],
+])('the %s server: very many %s, within the limits of a message', async (name, _, call, reason) => {
+  const folder = scratch();
+  const args = { sqlite: [join(folder, 'a.db')], filesystem: [folder] }[name];
+  const server = await onStdio(name, args, { cwd: folder });
+  const said = await server.client.request('tools/call', call()).then(
+    ({ content }) => content[0].text,
+    ({ message }) => message,
+  );
+  expect(said).toContain(reason);
+  await expectSmall(server);
+});
+
 it('subscriptions, in all', async () => {
   const server = await onHttp('demo');
   const many = Array.from({ length: 1000 }, (_, index) => `math://constants/${index}`);

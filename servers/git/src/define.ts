@@ -2,6 +2,9 @@ import { withContext } from '@tenon-mcp/protocol';
 import * as z from 'zod';
 import type { Work } from './repository/turns.ts';
 
+/** They go on git's command line. */
+const MAX_PATHS = 10_000;
+
 /** Finds an allowed repository, waits for its turn, and works in it. */
 export type InRepository = <Result>(
   path: string | undefined,
@@ -30,4 +33,7 @@ export const Count = z
   .refine((count) => count < 2 ** 30, 'is too large');
 
 export const repo_path = z.string().optional();
-export const paths = z.array(z.string()).optional();
+export const paths = z
+  .array(z.string())
+  .refine(({ length }) => length <= MAX_PATHS, `is over the limit of ${MAX_PATHS} paths`)
+  .optional();

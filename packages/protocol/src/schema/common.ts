@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { listOf, recordOf } from './collections.ts';
 
 export const AnyObject = z.looseObject({});
 export const Id = z.union([z.string(), z.int()]);
@@ -10,13 +11,13 @@ export const optionalObject = AnyObject.optional();
 export const Icon = z.object({
   src: z.string(),
   mimeType: optionalString,
-  sizes: z.array(z.string()).optional(),
+  sizes: listOf(z.string()).optional(),
   theme: z.enum(['light', 'dark']).optional(),
 });
 export type Icon = z.infer<typeof Icon>;
 
 export const Annotations = z.object({
-  audience: z.array(Role).optional(),
+  audience: listOf(Role).optional(),
   priority: z.number().min(0).max(1).optional(),
   lastModified: optionalString,
 });
@@ -29,7 +30,7 @@ export const described = {
   name: z.string(),
   title: optionalString,
   description: optionalString,
-  icons: z.array(Icon).optional(),
+  icons: listOf(Icon).optional(),
 };
 
 export const requestParams = { _meta: z.object({ progressToken: Id.optional() }).optional() };
@@ -37,7 +38,7 @@ export const requestParams = { _meta: z.object({ progressToken: Id.optional() })
 /** The params of a request that may be sent again with the answers to the server's questions. */
 export const resumableParams = {
   ...requestParams,
-  inputResponses: z.record(z.string(), AnyObject).optional(),
+  inputResponses: recordOf(AnyObject).optional(),
   requestState: optionalString,
 };
 

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { recordOf } from './collections.ts';
 import {
   AnyObject,
   cacheable,
@@ -27,7 +28,7 @@ export const Implementation = z.object({
 });
 export type Implementation = z.infer<typeof Implementation>;
 
-const settingsByName = z.record(z.string(), AnyObject).optional();
+const settingsByName = recordOf(AnyObject).optional();
 const extensible = { experimental: settingsByName, extensions: settingsByName };
 const changing = z.object({ listChanged: optionalBoolean }).optional();
 

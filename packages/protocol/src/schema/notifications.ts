@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { listOf } from './collections.ts';
 import { Id, optionalBoolean, optionalString, requestParams, withMeta } from './common.ts';
 
 /** From least to most severe. */
@@ -37,7 +38,7 @@ export const SubscriptionFilter = z.object({
   toolsListChanged: optionalBoolean,
   promptsListChanged: optionalBoolean,
   resourcesListChanged: optionalBoolean,
-  resourceSubscriptions: z.array(z.string()).optional(),
+  resourceSubscriptions: listOf(z.string()).optional(),
 });
 export type SubscriptionFilter = z.infer<typeof SubscriptionFilter>;
 

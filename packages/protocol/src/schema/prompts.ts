@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { recordOf } from './collections.ts';
 import {
   described,
   optionalBoolean,
@@ -32,7 +33,7 @@ export const ListPromptsResult = z.object({ ...page, prompts: z.array(Prompt) })
 export const GetPromptParams = z.object({
   ...resumableParams,
   name: z.string(),
-  arguments: z.record(z.string(), z.string()).optional(),
+  arguments: recordOf(z.string()).optional(),
 });
 
 export const GetPromptResult = z.object({

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { recordOf } from './collections.ts';
 import { AnyObject, ErrorObject, optionalString, requestParams, withMeta } from './common.ts';
 import { Question } from './questions.ts';
 
@@ -33,7 +34,7 @@ export const TaskParams = z.object({ ...requestParams, taskId: z.string() });
 
 export const UpdateTaskParams = z.object({
   ...TaskParams.shape,
-  inputResponses: z.record(z.string(), AnyObject),
+  inputResponses: recordOf(AnyObject),
 });
 
 export function hasEnded({ status }: Task): boolean {

@@ -1,11 +1,12 @@
 import { closestMatch } from 'leven';
 import * as z from 'zod';
 import { toDotPath } from 'zod/v4/core';
-import { MAX_NESTING } from '../jsonrpc/codec.ts';
+import { MAX_NESTING, MAX_VALUES } from '../jsonrpc/codec.ts';
 import { quote } from '../jsonrpc/errors.ts';
 import type { JsonObject } from '../jsonrpc/messages.ts';
 import { Outline } from '../jsonrpc/outline.ts';
 import { describeIssues } from '../schema/check.ts';
+import { CUT_SHORT } from '../schema/collections.ts';
 import { ToolError } from './errors.ts';
 import { type JsonSchema, toJsonSchema } from './json-schema.ts';
 import { dropOptionalNulls, holdsNull } from './nulls.ts';
@@ -13,6 +14,8 @@ import { StrictSchema } from './strict-schema.ts';
 
 type Issue = z.core.$ZodIssue;
 type Holder = Record<PropertyKey, unknown>;
+/** How many values may yet come out of quotes, where the limit on a message did not see them. */
+type Room = { values: number };
 
 const WRONG_KIND = new Set<Issue['code']>(['invalid_type', 'invalid_value', 'invalid_union']);
 
@@ -55,12 +58,15 @@ function readMended(given: JsonObject, schema: z.ZodType, jsonSchema: JsonSchema
   const mended = structuredClone(given);
   // Where text was not among the choices, that says more than what became of it.
   const wrongChoices = new Map<string, Issue>();
+  const room = { values: MAX_VALUES };
   for (;;) {
     dropOptionalNulls(mended, jsonSchema);
     const { data, error } = schema.safeParse(mended, WORDING);
     if (!error) return data;
     const found = error.issues.flatMap(nearestBranch);
-    const changed = found.filter((issue) => mend(mended, issue));
+    // Mending these a part at a time would take quadratic time.
+    const areTooMany = found.some(({ message }) => message === CUT_SHORT);
+    const changed = areTooMany ? [] : found.filter((issue) => mend(mended, issue, room));
     for (const issue of changed) {
       if (issue.code === 'invalid_value') wrongChoices.set(toDotPath(issue.path), issue);
     }
@@ -105,7 +111,7 @@ function weigh(faults: Issue[]): number {
 }
 
 /** Whether it changed anything. Each change shortens the input, so mending comes to an end. */
-function mend(root: Holder, { code, path }: Issue): boolean {
+function mend(root: Holder, { code, path }: Issue, room: Room): boolean {
   const key = path.at(-1);
   const holder = path
     .slice(0, -1)
@@ -113,14 +119,16 @@ function mend(root: Holder, { code, path }: Issue): boolean {
   if (key === undefined || !WRONG_KIND.has(code) || typeof holder !== 'object') return false;
   const value = holder?.[key];
 
-  const spelt = typeof value === 'string' ? unquote(value) : undefined;
+  const spelt = typeof value === 'string' ? unquote(value, room) : undefined;
   if (spelt !== undefined) holder[key] = spelt;
   return spelt !== undefined;
 }
 
 /** The number, boolean, list or object that a text spells, if it does so without loss. */
-function unquote(text: string): unknown {
-  if (new Outline().add(Buffer.from(text)).deepest > MAX_NESTING) return undefined;
+function unquote(text: string, room: Room): unknown {
+  const { deepest, values } = new Outline().add(Buffer.from(text));
+  room.values -= values;
+  if (deepest > MAX_NESTING || room.values < 0) return undefined;
   const hasLongNumber = /(?<![\d.])\d{16}/.test(text);
   try {
     const value: unknown = JSON.parse(text, (_, member: unknown) => {

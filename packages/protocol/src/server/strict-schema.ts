@@ -1,7 +1,10 @@
 import * as z from 'zod';
+import { stoppingEarly } from '../schema/collections.ts';
 
 /** Where zod's other types keep the schemas that they hold. */
 const HOLDERS = ['innerType', 'element', 'items', 'rest', 'options', 'left', 'right', 'valueType'];
+/** Where they keep one that any number of values may meet. */
+const REPEATED = ['element', 'rest', 'valueType', 'catchall'];
 
 /** A copy of a schema in which every object refuses the members that zod would drop in silence. */
 export class StrictSchema {
@@ -16,13 +19,13 @@ export class StrictSchema {
   #copy(schema: z.ZodType): z.ZodType {
     const known = this.#copies.get(schema);
     if (known) return known;
-    // Descriptors, because a default is a getter that must go on making fresh values.
-    const members = Object.getOwnPropertyDescriptors(schema.def) as PropertyDescriptorMap;
-    delete members._cachedInner;
-    for (const [name, value] of Object.entries(this.#inner(schema))) {
-      members[name] = { value, enumerable: true, configurable: true, writable: true };
-    }
-    const copy = schema.clone(Object.defineProperties({}, members) as z.ZodType['def']);
+    const inner = this.#inner(schema);
+    const repeated = REPEATED.find((name) => inner[name] && !(inner[name] instanceof z.ZodNever));
+    const copy = repeated
+      ? stoppingEarly(inner[repeated] as z.ZodType, (item) =>
+          cloneWith(schema, { ...inner, [repeated]: item }),
+        )
+      : cloneWith(schema, inner);
     this.#copies.set(schema, copy);
     return copy;
   }
@@ -65,4 +68,14 @@ export class StrictSchema {
     }
     return copy;
   }
+}
+
+function cloneWith(schema: z.ZodType, inner: Record<string, unknown>): z.ZodType {
+  // Descriptors, because a default is a getter that must go on making fresh values.
+  const members = Object.getOwnPropertyDescriptors(schema.def) as PropertyDescriptorMap;
+  delete members._cachedInner;
+  for (const [name, value] of Object.entries(inner)) {
+    members[name] = { value, enumerable: true, configurable: true, writable: true };
+  }
+  return schema.clone(Object.defineProperties({}, members) as z.ZodType['def']);
 }

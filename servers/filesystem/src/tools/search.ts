@@ -5,6 +5,7 @@ import { defineTool } from '../define.ts';
 import { runSearch } from '../search/threads.ts';
 
 const MAX_PATTERN_CHARS = 10_000;
+const MAX_EXCLUSIONS = 10_000;
 
 // Refinements, unlike min and max, add nothing to the tool list that a model pays for.
 const text = z.string().refine((value) => value.length <= MAX_PATTERN_CHARS, {
@@ -13,7 +14,13 @@ const text = z.string().refine((value) => value.length <= MAX_PATTERN_CHARS, {
 const pattern = text.refine((value) => value !== '', { error: 'is empty' });
 
 const scope = {
-  excludePatterns: z.array(text).optional(),
+  excludePatterns: z
+    .array(text)
+    .refine(
+      ({ length }) => length <= MAX_EXCLUSIONS,
+      `is over the limit of ${MAX_EXCLUSIONS} patterns`,
+    )
+    .optional(),
   includeIgnored: z.boolean().optional().describe('Enter .git and what .gitignore lists'),
 };
 
