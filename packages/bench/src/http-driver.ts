@@ -59,7 +59,9 @@ export class HttpDriver {
   #keepBusy(until: number, era: Era): Promise<void> {
     const socket = createConnection({ host: '127.0.0.1', port: this.#port, noDelay: true });
     let response = '';
+    const awaited = new Set<number>();
     const send = (): void => {
+      awaited.add(this.#nextId);
       const body = addition(this.#nextId++, era);
       response = '';
       socket.write(`${this.#head}${body.length}\r\n\r\n${body}`, 'latin1');
@@ -69,8 +71,12 @@ export class HttpDriver {
       socket.on('data', (chunk) => {
         response += chunk.toString('latin1');
         if (!isWhole(response)) return;
+        assert(response.startsWith('HTTP/1.1 200 '), response);
         // The one JSON object, bare or as an event.
-        checkSum(JSON.parse(response.slice(response.indexOf('{'), response.lastIndexOf('}') + 1)));
+        checkSum(
+          JSON.parse(response.slice(response.indexOf('{'), response.lastIndexOf('}') + 1)),
+          awaited,
+        );
         if (performance.now() < until) send();
         else resolve(void socket.destroy());
       });

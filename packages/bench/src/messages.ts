@@ -29,7 +29,9 @@ export function addition(id: number, era: Era): string {
   return `{"jsonrpc":"2.0","id":${id},"method":"tools/call","params":{"name":"add","arguments":{"a":${id},"b":0.5}${meta}}}`;
 }
 
-export function checkSum(reply: Reply): void {
+/** `awaited` holds the ids that have been sent and not yet answered. */
+export function checkSum(reply: Reply, awaited: Set<number>): void {
+  if (!awaited.delete(reply.id)) assert.fail(`Not asked for: ${JSON.stringify(reply)}`);
   if (textOf(reply) !== `${reply.id}.5`) assert.fail(`A wrong sum: ${JSON.stringify(reply)}`);
 }
 

@@ -61,21 +61,21 @@ export class StdioDriver {
   /** Keeps `inFlight` additions going for `ms`, and gives the calls a second. */
   addFor(ms: number, inFlight: number, era: Era): Promise<number> {
     const [start, firstId] = [performance.now(), this.#nextId];
+    const awaited = new Set<number>();
     const send = (count: number): void => {
       let text = '';
       for (let sent = 0; sent < count; sent++) text += `${addition(this.#nextId++, era)}\n`;
       this.child.stdin.write(text);
+      for (let id = this.#nextId - count; id < this.#nextId; id++) awaited.add(id);
     };
-    let answered = 0;
     return new Promise((resolve, reject) => {
       this.#onFault = reject;
       this.#onLines = (lines): void => {
         const elapsed = performance.now() - start;
         // Sent first, so that the server works while we check.
         if (elapsed < ms) send(lines.length);
-        for (const line of lines) checkSum(JSON.parse(line));
-        answered += lines.length;
-        if (firstId + answered === this.#nextId) resolve((1000 * answered) / elapsed);
+        for (const line of lines) checkSum(JSON.parse(line), awaited);
+        if (awaited.size === 0) resolve((1000 * (this.#nextId - firstId)) / elapsed);
       };
       send(inFlight);
     });

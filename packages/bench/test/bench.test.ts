@@ -9,9 +9,12 @@ it('a quick run drives every server and peer', { timeout: 600_000 }, () => {
   expect(report.match(/^## /gm)).toHaveLength(5);
 });
 
-it('a wrong or failed reply stops the run', () => {
+it('a wrong, failed or repeated reply stops the run', () => {
   const content = [{ text: '7.5' }];
-  checkSum({ id: 7, result: { content } });
-  expect(() => checkSum({ id: 8, result: { content } })).toThrow('A wrong sum');
-  expect(() => checkSum({ id: 7, result: { content, isError: true } })).toThrow('A call failed');
+  const awaited = new Set([7, 8, 9]);
+  const check = (id, result) => () => checkSum({ id, result }, awaited);
+  expect(check(7, { content })).not.toThrow();
+  expect(check(7, { content })).toThrow('Not asked for');
+  expect(check(8, { content })).toThrow('A wrong sum');
+  expect(check(9, { content, isError: true })).toThrow('A call failed');
 });

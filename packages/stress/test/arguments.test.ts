@@ -109,7 +109,16 @@ function argumentsFor({ properties, required = [] }, text) {
   return fc.record(Object.fromEntries(members), { requiredKeys: required });
 }
 
-async function fuzzTools(server, { snapshot }, known, count, refresh = () => {}) {
+/** A sound call in which one member has another value. */
+function nearMissesOf(input, { properties }, text) {
+  const changes = Object.entries(properties).map(([name, schema]) =>
+    valuesFor(schema, text).map((value) => ({ ...input, [name]: value })),
+  );
+  return fc.oneof(fc.constant(input), ...changes);
+}
+
+/** `sound` has a call of each tool that succeeds, if they are made in that order. */
+async function fuzzTools(server, { snapshot }, sound, known, count, refresh = () => {}) {
   const before = snapshot();
   const text = fc.oneof(
     { weight: 6, arbitrary: fc.constantFrom(...known) },
@@ -122,9 +131,18 @@ async function fuzzTools(server, { snapshot }, known, count, refresh = () => {})
     },
   );
   const { tools } = await server.client.request('tools/list');
+  expect(Object.keys(sound).sort()).toEqual(tools.map(({ name }) => name).sort());
+  for (const [name, input] of Object.entries(sound)) {
+    const { isError, content } = await server.call(name, input);
+    expect(isError, `${name}: ${content[0].text}`).toBeFalsy();
+  }
+  refresh();
   const calls = fc.oneof(
     ...tools.map(({ name, inputSchema }) =>
-      fc.tuple(fc.constant(name), argumentsFor(inputSchema, text)),
+      fc.tuple(
+        fc.constant(name),
+        fc.oneof(argumentsFor(inputSchema, text), nearMissesOf(sound[name], inputSchema, text)),
+      ),
     ),
   );
   const outcomes = new Set();
@@ -144,8 +162,8 @@ async function fuzzTools(server, { snapshot }, known, count, refresh = () => {})
     if (!result.isError) outcomes.add(name);
   }
   expect(snapshot()).toEqual(before);
-  // Otherwise the inputs never got past the schemas.
-  expect(outcomes.size).toBeGreaterThan(tools.length / 2);
+  // Otherwise the inputs never got past its schema.
+  expect(Object.keys(sound).filter((name) => !outcomes.has(name))).toEqual([]);
 }
 
 it('filesystem tools', async () => {
@@ -166,7 +184,26 @@ it('filesystem tools', async () => {
     'the-',
     '.git/config',
   ];
-  await fuzzTools(server, place, known, amount(1500, 60_000), place.restock);
+  const [file, folder] = [{ path: 'a.txt' }, { path: '.' }];
+  const sound = {
+    read_text_file: file,
+    read_media_file: file,
+    read_multiple_files: { paths: ['a.txt'] },
+    list_directory: folder,
+    list_directory_with_sizes: folder,
+    directory_tree: folder,
+    search_files: { ...folder, pattern: '*' },
+    search_text: { ...folder, pattern: 'e' },
+    get_file_info: file,
+    list_allowed_directories: {},
+    write_file: { ...file, content: 'one' },
+    edit_file: { ...file, edits: [{ oldText: 'one', newText: 'one!' }] },
+    create_directory: { path: 'dir' },
+    copy_file: { source: 'a.txt', destination: 'b.txt' },
+    move_file: { source: 'b.txt', destination: 'dir/c' },
+    delete_path: { path: 'dir/c' },
+  };
+  await fuzzTools(server, place, sound, known, amount(1500, 60_000), place.restock);
 });
 
 it('SQLite tools', async () => {
@@ -204,7 +241,16 @@ it('SQLite tools', async () => {
       '00ff',
     ],
   ];
-  await fuzzTools(server, place, known, amount(1000, 40_000));
+  const sound = {
+    create_table: { query: 'CREATE TABLE IF NOT EXISTS t (a)' },
+    write_query: { query: 'INSERT INTO t VALUES (?)', params: [1] },
+    read_query: { query: 'SELECT ?', params: [1] },
+    get_schema: {},
+    list_tables: {},
+    describe_table: { table_name: 't' },
+    append_insight: { insight: 'One' },
+  };
+  await fuzzTools(server, place, sound, known, amount(1000, 40_000));
 });
 
 it('git tools', async () => {
@@ -251,7 +297,31 @@ it('git tools', async () => {
     'yesterday',
     'the-',
   ];
-  await fuzzTools(server, place, known, amount(1200, 30_000), () =>
+  const sound = {
+    git_status: {},
+    git_diff_unstaged: {},
+    git_diff_staged: {},
+    git_diff: { target: 'HEAD' },
+    git_log: {},
+    git_show: { revision: 'HEAD' },
+    git_branch: {},
+    git_blame: { path: 'a.txt' },
+    git_grep: { pattern: 'e' },
+    git_tag_list: {},
+    git_stash_list: {},
+    git_reset: {},
+    git_add: { files: ['a.txt'] },
+    git_commit: { message: 'Second' },
+    git_create_branch: { branch_name: 'side' },
+    git_checkout: { branch_name: 'main' },
+    git_merge: { branch: 'side' },
+    git_stash: {},
+    git_tag: { name: 'v1' },
+    git_push: {},
+    git_fetch: {},
+    git_pull: {},
+  };
+  await fuzzTools(server, place, sound, known, amount(1200, 30_000), () =>
     writeFileSync(join(inside, 'a.txt'), `Edit ${edits++}\n`),
   );
 });
@@ -265,17 +335,47 @@ it('demo tools', async () => {
     '{"results":[{"name":"A","latitude":1,"longitude":2}]}',
     '<html>',
   ];
+  const readings = (value, ...names) => Object.fromEntries(names.map((name) => [name, value]));
+  const soundReply = ({ searchParams }) =>
+    JSON.stringify({
+      results: [{ name: 'Paris', latitude: 1, longitude: 2 }],
+      timezone: 'GMT',
+      current: { time: 'now', ...readings(1, ...String(searchParams.get('current')).split(',')) },
+      daily: { time: ['today'], ...readings([1], ...String(searchParams.get('daily')).split(',')) },
+    });
   let turn = 0;
-  const weather = createServer((_, response) =>
-    response.end(replies[turn++ % replies.length]),
+  // Seven sound replies, then the others.
+  const weather = createServer((request, response) =>
+    response.end(replies[(turn++ % 13) - 7] ?? soundReply(new URL(request.url, 'http://x'))),
   ).listen(0, '127.0.0.1');
   await once(weather, 'listening');
   onTestFinished(() => weather.close().closeAllConnections());
   const url = `http://127.0.0.1:${weather.address().port}`;
-  const server = await onStdio('demo', ['--forecast-url', url, '--geocoding-url', url]);
+  const server = await onStdio('demo', ['--forecast-url', url, '--geocoding-url', url], {
+    capabilities: { sampling: {} },
+    // The model repeats the problem.
+    answer: ({ params }) => ({
+      role: 'assistant',
+      model: 'echo',
+      content: params.messages[0].content,
+    }),
+  });
+  const sound = {
+    calculate: { expression: '1+1' },
+    add: { a: 1, b: 2 },
+    subtract: { a: 1, b: 2 },
+    sqrt: { num: 2 },
+    pi_digits: { digits: 10 },
+    word_count: { text: 'one two' },
+    say_hello: { name: 'you' },
+    get_weather: { city: 'Paris' },
+    get_forecast: { city: 'Paris' },
+    solve_word_problem: { problem: '1+1' },
+  };
   await fuzzTools(
     server,
     setUp(),
+    sound,
     ['1+1', '9**9**9', '1/0', 'Paris, Texas', '&x=1#', '你好'],
     amount(300, 10_000),
   );

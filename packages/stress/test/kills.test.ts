@@ -1,5 +1,6 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { once } from 'node:events';
+import { readFileSync, watch } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import Database from 'better-sqlite3';
 import fc from 'fast-check';
@@ -10,7 +11,7 @@ import { onStdio, scratch } from './support/servers.ts';
 const CAN_KILL_GROUP = process.platform !== 'win32';
 
 /** Writes one number after another until the kill, and gives `check` the last that was acknowledged. */
-async function killRepeatedly(kills, start, write, check) {
+async function killRepeatedly(kills, folder, start, write, check) {
   let number = 0;
   for (const [round, delay] of fc
     .sample(fc.noBias(fc.nat(120)), { seed: SEED, numRuns: kills })
@@ -26,6 +27,12 @@ async function killRepeatedly(kills, start, write, check) {
       for (;;) await acknowledge();
     })().catch((error) => error);
     await sleep(delay);
+    // A write is a small part of a call, so half of the kills wait for one to begin.
+    if (round % 4 < 2) {
+      const watcher = watch(folder);
+      await Promise.race([once(watcher, 'change'), writing]);
+      watcher.close();
+    }
     // In turn, the server with all that it started, and the server alone.
     process.kill(
       CAN_KILL_GROUP && round % 2 === 0 ? -server.child.pid : server.child.pid,
@@ -49,6 +56,7 @@ it('a file is never torn, and an acknowledged write never lost', async () => {
         });
   await killRepeatedly(
     amount(10, 100),
+    folder,
     (options) => onStdio('filesystem', [folder], options),
     write,
     (acknowledged) => {
@@ -76,6 +84,7 @@ it.each(['delete', 'wal'])(
       });
     await killRepeatedly(
       amount(6, 50),
+      dirname(path),
       (options) => onStdio('sqlite', [path], options),
       write,
       (acknowledged) => {

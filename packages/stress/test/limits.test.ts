@@ -3,16 +3,28 @@ import { truncateSync, writeFileSync } from 'node:fs';
 import { createConnection } from 'node:net';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
-import { json } from 'node:stream/consumers';
+import { json, text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { pathToFileURL } from 'node:url';
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
 import { amount } from './support/effort.ts';
-import { gitIn, INITIALIZE, onHttp, onStdio, repeat, rpc, scratch } from './support/servers.ts';
+import {
+  gitIn,
+  hasDescriptors,
+  INITIALIZE,
+  onHttp,
+  onStdio,
+  repeat,
+  rpc,
+  SPENDTHRIFT,
+  scratch,
+} from './support/servers.ts';
 
 // Each server has a heap of 128 MiB, and most inputs here are larger than that.
 
 const MIB = 2 ** 20;
+const TAKES_TASKS = { extensions: { 'io.modelcontextprotocol/tasks': {} } };
+const PATIENT = { timeout: 60_000 };
 const HUGE_MIB = amount(200, 1000);
 
 function flood(start, piece) {
@@ -21,8 +33,8 @@ function flood(start, piece) {
 }
 
 /** Buffers lie outside the heap, so the whole process is looked at too. */
-async function expectSmall(server) {
-  expect((await server.probe()).peakMiB).toBeLessThan(300);
+async function expectSmall(server, maxMiB = 300) {
+  expect((await server.probe()).peakMiB).toBeLessThan(maxMiB);
   expect(server.log()).not.toContain('Error');
 }
 
@@ -151,7 +163,7 @@ it('HTTP: size, headers, rate and sessions', async () => {
   await expectSmall(server);
 });
 
-it('HTTP: requests and tasks in flight', async () => {
+it.runIf(hasDescriptors(1400))('HTTP: requests and tasks in flight', async () => {
   const server = await onHttp('demo');
   const far = { name: 'pi_digits', arguments: { digits: 300_000, from: 300_000 } };
   const outcomes = new Set();
@@ -159,7 +171,7 @@ it('HTTP: requests and tasks in flight', async () => {
   await new Promise((resolve) => {
     for (let sent = 0; sent < 1400; sent++) {
       server
-        .sendModern('tools/call', far, { extensions: { 'io.modelcontextprotocol/tasks': {} } })
+        .sendModern('tools/call', far, TAKES_TASKS)
         .then(json)
         .then(
           ({ result, error }) =>
@@ -173,6 +185,62 @@ it('HTTP: requests and tasks in flight', async () => {
   );
   await expectSmall(server);
   server.hangUp();
+});
+
+it('HTTP: progress that nobody reads', async () => {
+  const server = await onHttp(SPENDTHRIFT);
+  const call = { name: 'chatter', _meta: { progressToken: 1 } };
+  const unread = await server.sendModern('tools/call', call);
+  await vi.waitFor(() => expect(server.log()).toContain('Done.'), PATIENT);
+  const events = await text(unread);
+  expect(events.length).toBeLessThan(32 * MIB);
+  expect(events.slice(-500)).toContain('Done.');
+  await expectSmall(server);
+});
+
+// These limits let a server hold more than the others do.
+
+it('an object with a million members', async () => {
+  const server = await onStdio('demo', [], { heapMiB: 256 });
+  expect(await server.say('add', keyed(999_000, 0))).toContain('Unknown argument "k0"');
+  await expectSmall(server, 600);
+});
+
+it('the results of tasks', async () => {
+  const server = await onStdio(SPENDTHRIFT, [], { capabilities: TAKES_TASKS, heapMiB: 256 });
+  for (let tasks = 0; tasks < 16; tasks++)
+    expect(await server.call('hoard')).toHaveProperty('taskId');
+  await expect(server.call('hoard')).rejects.toThrow('bytes of task results');
+  await expectSmall(server, 400);
+});
+
+it('HTTP: bodies that are never finished', async () => {
+  const server = await onHttp('demo');
+  const most = Buffer.alloc(15 * MIB, ' ');
+  const unfinished = () => {
+    const body = new Readable({ read() {} });
+    body.push(most);
+    return server.send(body);
+  };
+  const refusal = await Promise.any(Array.from({ length: 40 }, unfinished));
+  expect((await json(refusal)).error.message).toContain('Too much is being sent');
+  await expectSmall(server, 800);
+  server.hangUp();
+});
+
+it.runIf(amount(false, hasDescriptors(10_100)))('HTTP: connections', async () => {
+  const server = await onHttp('demo');
+  const open = [];
+  onTestFinished(() => open.map((socket) => socket.destroy()));
+  await repeat(10_100, 32, async () => {
+    const socket = createConnection(new URL(server.url).port, '127.0.0.1').on('error', () => {});
+    socket.write('GET /health HTTP/1.1\r\nhost: 127.0.0.1\r\n\r\n');
+    await new Promise((resolve) =>
+      socket.on('close', resolve).once('data', () => resolve(open.push(socket))),
+    );
+  });
+  expect(open).toHaveLength(10_000);
+  await expectSmall(server);
 });
 
 it('the demo: expressions and places', async () => {

@@ -121,6 +121,19 @@ describe('a merge', () => {
     expect(git('log', '-1', '--format=%P').split(' ')).toHaveLength(2);
   });
 
+  it.each(['refs/tags/side', 'refs/side'])(
+    'takes the branch where %s shares its name',
+    async (ref) => {
+      const { ok, git, commit, top } = await diverged();
+      git('update-ref', ref, 'feature');
+      git('switch', '-c', 'side');
+      commit({ 'b.txt': 'side\n' });
+      git('switch', 'main');
+      await ok('merge', { branch: 'side' });
+      expect([textOf(top, 'a.txt'), textOf(top, 'b.txt')]).toEqual(['ours\n', 'side\n']);
+    },
+  );
+
   it.each(['pop', 'apply'])('is not forgotten by a stash %s', async (action) => {
     const { ok, fails, write, git } = await diverged();
     write({ 'b.txt': 'staged\n' });

@@ -16,9 +16,11 @@ if (process.argv.includes('--http')) {
     request.on('data', (chunk) => {
       body += chunk;
     });
-    request.on('end', () =>
-      response.setHeader('content-type', 'application/json').end(answer(body)),
-    );
+    request.on('end', () => {
+      const reply = answer(body);
+      // As in Tenon, the replies of one turn go out together, which is quicker.
+      setImmediate(() => response.setHeader('content-type', 'application/json').end(reply));
+    });
   }).listen(0, '127.0.0.1', () => {
     console.error(
       `Listening on http://127.0.0.1:${(server.address() as { port: number }).port}/mcp`,

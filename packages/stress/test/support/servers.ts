@@ -31,17 +31,23 @@ export function gitIn(cwd, ...args) {
   return execFileSync('git', [...identity, ...args], { cwd, encoding: 'utf8', stdio: 'pipe' });
 }
 
-/** A shipped bundle, with a heap of 128 MiB. */
-function launch(name, args = [], { env, ...options } = {}) {
+export const SPENDTHRIFT = join(import.meta.dirname, 'spendthrift.js');
+
+/** A shipped bundle, with a small heap. */
+function launch(name, args = [], { env, heapMiB = 128, ...options } = {}) {
   const own = [
     '--expose-gc',
-    '--max-old-space-size=128',
+    `--max-old-space-size=${heapMiB}`,
     '-r',
     join(import.meta.dirname, 'probe.cjs'),
   ];
   const child = spawn(
     process.execPath,
-    [...own, resolve(`@tenon-mcp/server-${name}/dist/main.cjs`), ...args],
+    [
+      ...own,
+      name === SPENDTHRIFT ? name : resolve(`@tenon-mcp/server-${name}/dist/main.cjs`),
+      ...args,
+    ],
     {
       ...options,
       env: { ...process.env, MCP_AUTH_TOKEN: TOKEN, ...env },
@@ -58,11 +64,16 @@ function launch(name, args = [], { env, ...options } = {}) {
   return { child, exited, probe, log: () => log };
 }
 
-export async function onStdio(name, args, { revision = MODERN, capabilities, ...options } = {}) {
+export async function onStdio(
+  name,
+  args,
+  { revision = MODERN, capabilities, answer, ...options } = {},
+) {
   const server = launch(name, args, options);
   const client = await new RawClient(server.child.stdout, server.child.stdin, {
     revision,
     capabilities,
+    answer,
   }).open();
   const call = async (tool, input) => {
     try {
@@ -77,8 +88,8 @@ export async function onStdio(name, args, { revision = MODERN, capabilities, ...
   return { ...server, client, call, say };
 }
 
-export async function onHttp(name, args = []) {
-  const server = launch(name, [...args, '--http', '--port', '0']);
+export async function onHttp(name, args = [], options = {}) {
+  const server = launch(name, [...args, '--http', '--port', '0'], options);
   while (!/Listening on \S+\n/.test(server.log())) await once(server.child.stderr, 'data');
   const [, url] = /Listening on (\S+)/.exec(server.log());
   const agent = new Agent({ keepAlive: true });
@@ -107,9 +118,15 @@ export async function onHttp(name, args = []) {
       'mcp-method': method,
       ...(params.name && { 'mcp-name': params.name }),
     };
-    return send(rpc(method, { ...params, _meta }), headers);
+    return send(rpc(method, { ...params, _meta: { ...params._meta, ..._meta } }), headers);
   };
   return { ...server, url, send, sendModern, hangUp: () => agent.destroy() };
+}
+
+/** Whether a process here may hold this many sockets. Node raises its limit to the hard one. */
+export function hasDescriptors(count) {
+  const { hard = 'unlimited' } = process.report.getReport().userLimits?.open_files ?? {};
+  return hard === 'unlimited' || hard > count + 100;
 }
 
 export const rpc = (method, params) => ({ jsonrpc: '2.0', id: 1, method, params });

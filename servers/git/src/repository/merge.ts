@@ -40,12 +40,13 @@ export async function mergeIn(
     repository.change(['merge-tree', '--write-tree', '--no-messages', 'HEAD', name], {
       mayFail: true,
     });
-  const [[asBranch, asTag], asGiven] = await Promise.all([
-    repository.resolve(`refs/heads/${given}`, `refs/tags/${given}`),
-    tryOut(given),
+  const [[asGiven, asBranch, asTag], ofBranch] = await Promise.all([
+    repository.resolve(given, `refs/heads/${given}`, `refs/tags/${given}`),
+    tryOut(`refs/heads/${given}`),
   ]);
-  const revision = asBranch && asTag ? `heads/${given}` : given;
-  const trial = revision === given ? asGiven : await tryOut(revision);
+  // A branch wins over whatever shares its name.
+  const revision = asBranch && (asTag || asBranch !== asGiven) ? `heads/${given}` : given;
+  const trial = asBranch ? ofBranch : await tryOut(given);
   const [merged] = /^[\da-f]{40,}/.exec(trial.text) ?? [];
   await protectUntracked(
     repository,
