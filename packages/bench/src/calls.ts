@@ -5,18 +5,25 @@ import { BARE, ours, peer } from './programs.ts';
 import { StdioDriver } from './stdio-driver.ts';
 
 const TRANSPORTS = [
-  { name: 'stdio, 64 in flight', Driver: StdioDriver, width: 64, share: 50 },
-  { name: 'HTTP, 32 connections', Driver: HttpDriver, width: 32, share: 70 },
+  { name: 'stdio, 64 in flight', Driver: StdioDriver, width: 64, share: 50, bare: [BARE] },
+  { name: 'HTTP, 32 connections', Driver: HttpDriver, width: 32, share: 70, bare: [BARE] },
+  {
+    name: 'HTTP, a gathering limit',
+    Driver: HttpDriver,
+    width: 32,
+    share: 70,
+    bare: [BARE, '--gather'],
+  },
 ];
 
 export async function benchCalls({ rounds, scale }: Effort): Promise<void> {
   const rows: string[][] = [];
-  for (const { name, Driver, width, share } of TRANSPORTS) {
+  for (const { name, Driver, width, share, bare } of TRANSPORTS) {
     for (const era of ['handshake', 'stateless'] satisfies Era[]) {
       // SDK 1.x has no stateless revision.
       const peers = ['tmcp', 'sdk2', ...(era === 'handshake' ? ['sdk1'] : [])];
-      const programs = [BARE, ours('demo'), ...peers.map(peer)];
-      const drivers = await Promise.all(programs.map((program) => Driver.open([program], era)));
+      const programs = [bare, [ours('demo')], ...peers.map((one) => [peer(one)])];
+      const drivers = await Promise.all(programs.map((program) => Driver.open(program, era)));
       const takes = drivers.map(
         (driver) => (): Promise<number> => driver.addFor(1000 * scale, width, era),
       );

@@ -11,6 +11,8 @@ function answer(text: string): string {
 
 if (process.argv.includes('--http')) {
   const { createServer } = require('node:http') as typeof import('node:http');
+  // Tenon writes the replies of one turn together, which is quicker than the usual way.
+  const gathers = process.argv.includes('--gather');
   const server = createServer((request, response) => {
     let body = '';
     request.on('data', (chunk) => {
@@ -18,8 +20,9 @@ if (process.argv.includes('--http')) {
     });
     request.on('end', () => {
       const reply = answer(body);
-      // As in Tenon, the replies of one turn go out together, which is quicker.
-      setImmediate(() => response.setHeader('content-type', 'application/json').end(reply));
+      response.setHeader('content-type', 'application/json');
+      if (gathers) setImmediate(() => response.end(reply));
+      else response.end(reply);
     });
   }).listen(0, '127.0.0.1', () => {
     console.error(

@@ -27,7 +27,8 @@ export class BodyReader {
         if (typeof outcome === 'function') reject(outcome());
         else resolve(outcome);
       };
-      const stall = setTimeout(finish, STALL_MS, tooSlow);
+      // Without `unref`, Node would make and drop its list of such timers for each request.
+      const stall = setTimeout(finish, STALL_MS, tooSlow).unref();
       void call.closed.then(() => {
         this.#held -= size;
         finish(tooSlow);
