@@ -51,7 +51,7 @@ export function createFilesystemServer(options: FilesystemOptions): Server<FileC
     explainError: explain,
     async prepare({ ask }): Promise<FileContext> {
       const roots = ignoreRoots ? [] : await rootsOf(ask);
-      return { sandbox: new Sandbox({ ...directories.scope(roots), deny, allowGitWrites }) };
+      return { sandbox: new Sandbox({ deny, allowGitWrites, ...directories.scope(roots) }) };
     },
   });
 }

@@ -3,7 +3,6 @@ import {
   constants,
   type Dirent,
   fstatSync,
-  lstatSync,
   openSync,
   read,
   readSync,
@@ -11,10 +10,10 @@ import {
 } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { promisify } from 'node:util';
-import { FileError, hasCode } from '@tenon-mcp/protocol/roots';
+import { FileError, hasCode, lstatIfPresent } from '@tenon-mcp/protocol/roots';
 import { formatSize } from '../reply.ts';
 import { NotFound } from '../sandbox/errors.ts';
-import type { RealPath, Sandbox } from '../sandbox/sandbox.ts';
+import type { Pinned, RealPath, Sandbox } from '../sandbox/sandbox.ts';
 
 export const CHUNK_BYTES: number = 1024 * 1024;
 
@@ -77,18 +76,23 @@ export class OpenFile implements Disposable {
 }
 
 export function openFile(sandbox: Sandbox, real: RealPath, flags?: number): OpenFile {
+  using pinned = pinIfPresent(sandbox, real);
   // Looked at first, because merely opening some devices sets them going.
-  const stats = statExisting(sandbox, real);
+  const stats = pinned && lstatIfPresent(pinned.path);
+  if (!stats) throw new NotFound(real);
   if (!stats.isFile()) throw notAFile(real, stats);
-  using pinned = sandbox.pin(real);
   return new OpenFile(real, pinned.path, flags);
 }
 
 /** Of a link, this describes the link. */
 export function statOf(sandbox: Sandbox, real: RealPath): Stats | undefined {
+  using pinned = pinIfPresent(sandbox, real);
+  return pinned && lstatIfPresent(pinned.path);
+}
+
+function pinIfPresent(sandbox: Sandbox, real: RealPath): Pinned | undefined {
   try {
-    using pinned = sandbox.pin(real);
-    return lstatSync(pinned.path, { throwIfNoEntry: false });
+    return sandbox.pin(real);
   } catch (error) {
     if (hasCode(error, 'ENOENT', 'ENOTDIR')) return undefined;
     throw error;

@@ -21,7 +21,7 @@ function readings(glob: string): string[] {
 }
 
 function portable(path: string): string {
-  return path.replaceAll(sep, '/').normalize('NFC');
+  return (sep === '/' ? path : path.replaceAll(sep, '/')).normalize('NFC');
 }
 
 /**
