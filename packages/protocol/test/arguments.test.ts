@@ -210,6 +210,14 @@ describe('long lists', () => {
     ['a list, by a check', z.array(z.number().min(1)), many(0)],
     ['lists in a list', z.array(z.array(z.number())), many(many(true, 10), 2000)],
     ['a record', z.record(z.string(), z.number()), keyed(true)],
+    [
+      'the far side of a pipe',
+      z
+        .string()
+        .transform((text) => text.split(','))
+        .pipe(z.array(z.email())),
+      'a,'.repeat(20_000),
+    ],
     ['the rest of a tuple', z.tuple([z.number()], z.number()), many(true)],
     ['the rest of an object', z.object({}).catchall(z.number()), keyed(true)],
   ])('stop being checked after 5,000 faults in %s', async (_, all, value) => {
@@ -224,6 +232,26 @@ describe('long lists', () => {
     expect(await tryArguments({ all: [...many(1), {}] }, schema)).toContain('Invalid arguments');
   });
 
+  it('do not count the faults of a branch that was given up', async () => {
+    const ids = z.union([z.array(z.string()), z.array(z.number())]);
+    const env = z.object({ name: z.string() }).and(z.record(z.string().regex(/^x-/), z.string()));
+    const schema = z.object({ ids, env, n: z.array(z.number()) });
+    const given = { ids: many(1), env: { name: 'n', 'x-a': 'y' }, n: ['1', 2] };
+    expect(await tryArguments(given, schema)).toEqual({ ...given, n: [1, 2] });
+  });
+
+  it('stop sooner where they are deep', async () => {
+    let tree = { size: 1, children: many({}, 5000) };
+    for (let depth = 1; depth < 50; depth++) tree = { size: 1, children: [tree] };
+    const [, more] = /and (\d+) more$/.exec(await tryArguments({ tree }));
+    expect(Number(more)).toBeLessThan(250);
+  });
+
+  it('name a long key by its start', async () => {
+    const said = await tryArguments({ scores: { ['k'.repeat(100_000)]: true } });
+    expect(said).toMatch(/^Invalid arguments. scores\["k{60}…"\]: .{1,100}$/);
+  });
+
   it('show no unchecked item to a refinement', async () => {
     const words = z.array(z.string().min(2)).refine((all) => all.every((one) => one.trim()));
     const given = { words: [...many('a'), 7] };
@@ -234,5 +262,9 @@ describe('long lists', () => {
     const schema = z.object({ all: z.array(z.number()) });
     expect(await tryArguments({ all: many('1', 5000) }, schema)).toEqual({ all: many(1, 5000) });
     expect(await tryArguments({ all: many('1') }, schema)).toContain('all[0]');
+    const nested = z.object({ all: z.array(z.array(z.number())) });
+    expect(await tryArguments({ all: many(['1', '2'], 2500) }, nested)).toEqual({
+      all: many([1, 2], 2500),
+    });
   });
 });

@@ -264,6 +264,7 @@ it('git tools', async () => {
     gitIn(inside, 'config', ...pair);
   gitIn(inside, 'add', 'a.txt');
   gitIn(inside, 'commit', '-m', 'First');
+  gitIn(inside, 'branch', 'side');
   gitIn(inside, 'remote', 'add', 'origin', gitIn(scratch(), 'init', '--bare').match(/ in (.*)/)[1]);
   writeFileSync(join(inside, 'a.txt'), 'edited\n');
   const server = await onStdio('git', ['-r', inside, '--allow-remote'], place.options);
@@ -312,7 +313,7 @@ it('git tools', async () => {
     git_reset: {},
     git_add: { files: ['a.txt'] },
     git_commit: { message: 'Second' },
-    git_create_branch: { branch_name: 'side' },
+    git_create_branch: { branch_name: 'new' },
     git_checkout: { branch_name: 'main' },
     git_merge: { branch: 'side' },
     git_stash: {},
@@ -321,9 +322,11 @@ it('git tools', async () => {
     git_fetch: {},
     git_pull: {},
   };
-  await fuzzTools(server, place, sound, known, amount(1200, 30_000), () =>
-    writeFileSync(join(inside, 'a.txt'), `Edit ${edits++}\n`),
-  );
+  await fuzzTools(server, place, sound, known, amount(1200, 30_000), () => {
+    writeFileSync(join(inside, 'a.txt'), `Edit ${edits++}\n`);
+    gitIn(inside, 'add', 'a.txt');
+    for (const ref of ['refs/tags/v1', 'refs/heads/new']) gitIn(inside, 'update-ref', '-d', ref);
+  });
 });
 
 it('demo tools', async () => {

@@ -113,7 +113,7 @@ it.each([
       name: 'directory_tree',
       arguments: { path: '.', excludePatterns: Array(500_000).fill('a') },
     }),
-    '10000 patterns',
+    '50000 characters',
   ],
   [
     'demo',
@@ -130,6 +130,14 @@ it.each([
     ({ message }) => message,
   );
   expect(said).toContain(reason);
+  await expectSmall(server);
+});
+
+it("a model's answer with very many wrong blocks", async () => {
+  const content = { type: 'tool_result', toolUseId: 'a', content: Array(990_000).fill(0) };
+  const answer = () => ({ role: 'assistant', model: 'm', content });
+  const server = await onStdio('demo', [], { capabilities: { sampling: {} }, answer });
+  await expect(server.call('solve_word_problem', { problem: '1' })).rejects.toThrow('content');
   await expectSmall(server);
 });
 
@@ -319,6 +327,9 @@ it('the git server: diffs, files and resources', async () => {
     expect(said.slice(-500)).toContain('Go on with offset');
     expect(said.length).toBeLessThanOrEqual(50_000);
   }
+  expect(await server.say('git_status', { paths: Array(10_000).fill('a/'.repeat(500)) })).toContain(
+    'too long for a command line',
+  );
   const uri = `git://${encodeURIComponent(folder)}/file/HEAD/huge.txt`;
   await expect(server.client.request('resources/read', { uri })).rejects.toThrow('7 MiB');
   await expectSmall(server);

@@ -147,6 +147,17 @@ describe('a merge', () => {
     expect(git('stash', 'list')).toContain('stash@{0}');
   });
 
+  it('is unlike a rebase, which a stash can be brought back into', async () => {
+    const { ok, write, git } = await diverged();
+    write({ 'b.txt': 'staged\n' });
+    git('add', '.');
+    await ok('stash');
+    expect(() => git('rebase', 'feature')).toThrow();
+    git('checkout', 'HEAD', 'a.txt');
+    await ok('stash', { action: 'pop' });
+    expect(await ok('status')).toMatch(/A rebase is in progress.*b\.txt/s);
+  });
+
   it('keeps work on its conflicts when it is aborted', async () => {
     const { ok, write, git, top } = await diverged();
     await ok('merge', { branch: 'feature' });

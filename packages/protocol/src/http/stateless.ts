@@ -1,5 +1,6 @@
 import { ErrorCode, ProtocolError, quote } from '../jsonrpc/errors.ts';
 import type { JsonObject, Request, Response } from '../jsonrpc/messages.ts';
+import { bounded } from '../schema/copies.ts';
 import { Envelope, MetaKey } from '../schema/lifecycle.ts';
 import { Exchange } from '../server/exchange.ts';
 import { checkVersion, metaOf } from '../server/modern/envelope.ts';
@@ -78,5 +79,8 @@ function mismatch(name: string, header: string | undefined, value: Mirrored): Pr
 
 function statusOf(response: Response, request: Request): number {
   if ('result' in response) return 200;
-  return STATUS[response.error.code] ?? (Envelope.safeParse(metaOf(request)).success ? 200 : 400);
+  return (
+    STATUS[response.error.code] ??
+    (bounded(Envelope).safeParse(metaOf(request)).success ? 200 : 400)
+  );
 }

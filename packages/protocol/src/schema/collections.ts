@@ -1,59 +1,62 @@
-import * as z from 'zod';
+import type * as z from 'zod';
 
 /** zod goes on after a fault and keeps each, at up to 3 KB, so a small message could fill the heap. */
 const MAX_FAULTS = 5000;
 export const CUT_SHORT = 'has too many faults to check the rest';
 
-type Payload = z.core.ParsePayload;
+/** A collection that is being checked. */
+interface Pass {
+  payload: z.core.ParsePayload;
+  depth: number;
+  /** Shared with the collections around it. */
+  tally: { faults: number };
+  hasFailed: boolean;
+}
 
-/** By the context that zod makes for each parse. */
-const faultsIn = new WeakMap<object, number>();
+/** A parse is synchronous, so one is innermost. */
+let innermost: Pass | undefined;
 
 /**
- * A list, record or the like that skips its remaining items once it has failed and the parse has
- * found enough faults. It accepts what `collect(item)` would. zod has no option for this.
+ * A list, record or the like that skips its remaining items once one has failed and enough faults
+ * are held. It accepts what `collect(item)` would. zod has no option for this.
  */
-export function stoppingEarly<Item extends z.ZodType, Whole extends z.ZodType>(
-  item: Item,
-  collect: (item: Item) => Whole,
-): Whole {
-  let current: Payload | undefined;
-  const skippable = runningAs(item, (payload, context) => {
-    if (current?.issues.length && (faultsIn.get(context) ?? 0) > MAX_FAULTS) {
-      // Aborted, so that no refinement sees the items that were not checked.
-      if (!current.aborted) current.issues.push({ code: 'custom', message: CUT_SHORT, input: 0 });
-      current.aborted = true;
-      return payload;
-    }
-    const result = item._zod.run(payload, context);
-    if ('issues' in result && result.issues.length > 0) {
-      faultsIn.set(context, (faultsIn.get(context) ?? 0) + result.issues.length);
-    }
-    return result;
-  });
-  const whole = collect(skippable);
+export function stoppingEarly(item: z.ZodType, collect: (item: z.ZodType) => z.ZodType): z.ZodType {
+  const whole = collect(runningAs(item, (payload, context) => checkItem(item, payload, context)));
   return runningAs(whole, (payload, context) => {
-    const outer = current;
-    current = payload;
+    const outer = innermost;
+    const { depth = 0, tally = { faults: 0 } } = outer ?? {};
+    innermost = { payload, depth: depth + 1, tally, hasFailed: false };
     try {
       return whole._zod.run(payload, context);
     } finally {
-      current = outer;
+      innermost = outer;
     }
   });
 }
 
-function runningAs<Schema extends z.ZodType>(schema: Schema, run: Schema['_zod']['run']): Schema {
+type Run = z.ZodType['_zod']['run'];
+
+function checkItem(item: z.ZodType, ...[payload, context]: Parameters<Run>): ReturnType<Run> {
+  const pass = innermost as Pass;
+  const { faults } = pass.tally;
+  // A fault is copied at each level above it, so deep ones cost more.
+  if (pass.hasFailed && faults * Math.ceil(pass.depth / 2) > MAX_FAULTS) {
+    if (!pass.payload.aborted)
+      pass.payload.issues.push({ code: 'custom', message: CUT_SHORT, input: 0 });
+    // So that no refinement sees the items that were not checked.
+    pass.payload.aborted = true;
+    return payload;
+  }
+  const result = item._zod.run(payload, context);
+  const found = 'issues' in result ? result.issues.length : 0;
+  pass.hasFailed ||= found > 0;
+  // A failed union holds more faults than it shows, and an item that passes holds none.
+  pass.tally.faults = found > 0 ? Math.max(pass.tally.faults, faults + found) : faults;
+  return result;
+}
+
+function runningAs(schema: z.ZodType, run: Run): z.ZodType {
   const copy = schema.clone();
   copy._zod.run = run;
   return copy;
-}
-
-/** For what a client sends. */
-export function listOf<Item extends z.ZodType>(item: Item): z.ZodArray<Item> {
-  return stoppingEarly(item, (one) => z.array(one));
-}
-
-export function recordOf<Item extends z.ZodType>(item: Item): z.ZodRecord<z.ZodString, Item> {
-  return stoppingEarly(item, (one) => z.record(z.string(), one));
 }

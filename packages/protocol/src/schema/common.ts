@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { listOf, recordOf } from './collections.ts';
 
 export const AnyObject = z.looseObject({});
 export const Id = z.union([z.string(), z.int()]);
@@ -11,13 +10,13 @@ export const optionalObject = AnyObject.optional();
 export const Icon = z.object({
   src: z.string(),
   mimeType: optionalString,
-  sizes: listOf(z.string()).optional(),
+  sizes: z.array(z.string()).optional(),
   theme: z.enum(['light', 'dark']).optional(),
 });
 export type Icon = z.infer<typeof Icon>;
 
 export const Annotations = z.object({
-  audience: listOf(Role).optional(),
+  audience: z.array(Role).optional(),
   priority: z.number().min(0).max(1).optional(),
   lastModified: optionalString,
 });
@@ -30,7 +29,7 @@ export const described = {
   name: z.string(),
   title: optionalString,
   description: optionalString,
-  icons: listOf(Icon).optional(),
+  icons: z.array(Icon).optional(),
 };
 
 export const requestParams = { _meta: z.object({ progressToken: Id.optional() }).optional() };
@@ -38,7 +37,7 @@ export const requestParams = { _meta: z.object({ progressToken: Id.optional() })
 /** The params of a request that may be sent again with the answers to the server's questions. */
 export const resumableParams = {
   ...requestParams,
-  inputResponses: recordOf(AnyObject).optional(),
+  inputResponses: z.record(z.string(), AnyObject).optional(),
   requestState: optionalString,
 };
 

@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { recordOf } from './collections.ts';
 import { optionalBoolean, requestParams, withMeta } from './common.ts';
 
 export const MAX_COMPLETIONS = 100;
@@ -11,7 +10,7 @@ export const CompleteParams = z.object({
     z.object({ type: z.literal('ref/resource'), uri: z.string() }),
   ]),
   argument: z.object({ name: z.string(), value: z.string() }),
-  context: z.object({ arguments: recordOf(z.string()).optional() }).optional(),
+  context: z.object({ arguments: z.record(z.string(), z.string()).optional() }).optional(),
 });
 
 export const CompleteResult = z.object({

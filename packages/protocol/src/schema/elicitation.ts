@@ -1,8 +1,7 @@
 import * as z from 'zod';
-import { listOf, recordOf } from './collections.ts';
 import { optionalBoolean, optionalString, withMeta } from './common.ts';
 
-const strings = listOf(z.string());
+const strings = z.array(z.string());
 const optionalInt = z.int().optional();
 const optionalNumber = z.number().optional();
 const labelled = { title: optionalString, description: optionalString };
@@ -63,6 +62,6 @@ export type ElicitParams = z.infer<typeof ElicitParams>;
 export const ElicitResult = z.object({
   ...withMeta,
   action: z.enum(['accept', 'decline', 'cancel']),
-  content: recordOf(z.union([z.string(), z.number(), z.boolean(), strings])).optional(),
+  content: z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), strings])).optional(),
 });
 export type ElicitResult = z.infer<typeof ElicitResult>;

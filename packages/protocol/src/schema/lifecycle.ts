@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { recordOf } from './collections.ts';
 import {
   AnyObject,
   cacheable,
@@ -28,7 +27,7 @@ export const Implementation = z.object({
 });
 export type Implementation = z.infer<typeof Implementation>;
 
-const settingsByName = recordOf(AnyObject).optional();
+const settingsByName = z.record(z.string(), AnyObject).optional();
 const extensible = { experimental: settingsByName, extensions: settingsByName };
 const changing = z.object({ listChanged: optionalBoolean }).optional();
 

@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { listOf } from './collections.ts';
 import { Id, optionalBoolean, optionalString, requestParams, withMeta } from './common.ts';
 
 /** From least to most severe. */
@@ -38,7 +37,7 @@ export const SubscriptionFilter = z.object({
   toolsListChanged: optionalBoolean,
   promptsListChanged: optionalBoolean,
   resourcesListChanged: optionalBoolean,
-  resourceSubscriptions: listOf(z.string()).optional(),
+  resourceSubscriptions: z.array(z.string()).optional(),
 });
 export type SubscriptionFilter = z.infer<typeof SubscriptionFilter>;
 

@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { recordOf } from './collections.ts';
 import {
   described,
   optionalBoolean,
@@ -33,7 +32,7 @@ export const ListPromptsResult = z.object({ ...page, prompts: z.array(Prompt) })
 export const GetPromptParams = z.object({
   ...resumableParams,
   name: z.string(),
-  arguments: recordOf(z.string()).optional(),
+  arguments: z.record(z.string(), z.string()).optional(),
 });
 
 export const GetPromptResult = z.object({

@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { listOf } from './collections.ts';
 import { EmptyParams, optionalString, withMeta } from './common.ts';
 import { ElicitParams } from './elicitation.ts';
 import { SamplingParams } from './sampling.ts';
@@ -7,7 +6,7 @@ import { SamplingParams } from './sampling.ts';
 export const Root = z.object({ ...withMeta, uri: z.string(), name: optionalString });
 export type Root = z.infer<typeof Root>;
 
-export const ListRootsResult = z.object({ ...withMeta, roots: listOf(Root) });
+export const ListRootsResult = z.object({ ...withMeta, roots: z.array(Root) });
 
 /** What a server may ask of a client. */
 export const Question = z.discriminatedUnion('method', [

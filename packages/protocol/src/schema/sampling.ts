@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { listOf } from './collections.ts';
 import { AnyObject, optionalObject, optionalString, Role, withMeta } from './common.ts';
 import { AudioContent, ImageContent, TextContent } from './content.ts';
 import { CallToolResult, Tool } from './tools.ts';
@@ -21,7 +20,7 @@ export const SamplingContent = z.discriminatedUnion('type', [
 export const SamplingMessage = z.object({
   ...withMeta,
   role: Role,
-  content: z.union([SamplingContent, listOf(SamplingContent)]),
+  content: z.union([SamplingContent, z.array(SamplingContent)]),
 });
 
 const priority = z.number().min(0).max(1).optional();

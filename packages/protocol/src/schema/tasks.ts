@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { recordOf } from './collections.ts';
 import { AnyObject, ErrorObject, optionalString, requestParams, withMeta } from './common.ts';
 import { Question } from './questions.ts';
 
@@ -34,7 +33,7 @@ export const TaskParams = z.object({ ...requestParams, taskId: z.string() });
 
 export const UpdateTaskParams = z.object({
   ...TaskParams.shape,
-  inputResponses: recordOf(AnyObject),
+  inputResponses: z.record(z.string(), AnyObject),
 });
 
 export function hasEnded({ status }: Task): boolean {

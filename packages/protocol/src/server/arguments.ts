@@ -1,16 +1,15 @@
 import { closestMatch } from 'leven';
 import * as z from 'zod';
-import { toDotPath } from 'zod/v4/core';
 import { MAX_NESTING, MAX_VALUES } from '../jsonrpc/codec.ts';
 import { quote } from '../jsonrpc/errors.ts';
 import type { JsonObject } from '../jsonrpc/messages.ts';
 import { Outline } from '../jsonrpc/outline.ts';
-import { describeIssues } from '../schema/check.ts';
+import { describeIssues, placeOf } from '../schema/check.ts';
 import { CUT_SHORT } from '../schema/collections.ts';
+import { strict } from '../schema/copies.ts';
 import { ToolError } from './errors.ts';
 import { type JsonSchema, toJsonSchema } from './json-schema.ts';
 import { dropOptionalNulls, holdsNull } from './nulls.ts';
-import { StrictSchema } from './strict-schema.ts';
 
 type Issue = z.core.$ZodIssue;
 type Holder = Record<PropertyKey, unknown>;
@@ -30,14 +29,14 @@ export function argumentReader<Input extends z.ZodObject>(
 ): ArgumentReader<z.output<Input>> {
   const schema: z.ZodType = input ?? z.object({});
   const jsonSchema = toJsonSchema(schema, 'input');
-  let strict: z.ZodType | undefined;
+  let checked: z.ZodType | undefined;
   return {
     jsonSchema,
     read(given): z.output<Input> {
-      strict ??= new StrictSchema(schema).schema;
-      const parsed = holdsNull(given) ? undefined : strict.safeParse(given);
+      checked ??= strict(schema);
+      const parsed = holdsNull(given) ? undefined : checked.safeParse(given);
       return (
-        parsed?.success ? parsed.data : readMended(given, strict, jsonSchema)
+        parsed?.success ? parsed.data : readMended(given, checked, jsonSchema)
       ) as z.output<Input>;
     },
   };
@@ -60,7 +59,7 @@ function readMended(given: JsonObject, schema: z.ZodType, jsonSchema: JsonSchema
   const wrongChoices = new Map<string, Issue>();
   const room = { values: MAX_VALUES };
   for (;;) {
-    dropOptionalNulls(mended, jsonSchema);
+    if (holdsNull(mended)) dropOptionalNulls(mended, jsonSchema);
     const { data, error } = schema.safeParse(mended, WORDING);
     if (!error) return data;
     const found = error.issues.flatMap(nearestBranch);
@@ -68,13 +67,13 @@ function readMended(given: JsonObject, schema: z.ZodType, jsonSchema: JsonSchema
     const areTooMany = found.some(({ message }) => message === CUT_SHORT);
     const changed = areTooMany ? [] : found.filter((issue) => mend(mended, issue, room));
     for (const issue of changed) {
-      if (issue.code === 'invalid_value') wrongChoices.set(toDotPath(issue.path), issue);
+      if (issue.code === 'invalid_value') wrongChoices.set(placeOf(issue.path), issue);
     }
     if (changed.length > 0) continue;
-    const issues = found.map((issue) => wrongChoices.get(toDotPath(issue.path)) ?? issue);
+    const issues = found.map((issue) => wrongChoices.get(placeOf(issue.path)) ?? issue);
     const unknown = issues.find((issue) => issue.code === 'unrecognized_keys');
     if (!unknown) throw new ToolError(`Invalid arguments. ${describeIssues({ issues })}`);
-    const place = unknown.path.length > 0 ? ` in ${toDotPath(unknown.path)}` : '';
+    const place = unknown.path.length > 0 ? ` in ${placeOf(unknown.path)}` : '';
     throw new ToolError(
       `Unknown argument ${quote(unknown.keys[0] ?? '')}${place}. ${unknown.message}`,
     );

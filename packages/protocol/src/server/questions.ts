@@ -1,6 +1,7 @@
 import type * as z from 'zod';
 import { ErrorCode } from '../jsonrpc/errors.ts';
 import { check, describeIssues } from '../schema/check.ts';
+import { bounded } from '../schema/copies.ts';
 import { ElicitResult } from '../schema/elicitation.ts';
 import type { ClientCapabilities } from '../schema/lifecycle.ts';
 import { ListRootsResult, type Question, type Root } from '../schema/questions.ts';
@@ -93,7 +94,7 @@ export class Interview implements Ask {
     return this.#ask(key, 'elicitation', { method: 'elicitation/create', params }, (answer) => {
       const { action, content = {} } = checkAnswer(key, ElicitResult, answer);
       if (action !== 'accept') return undefined;
-      const filled = form.safeParse(content);
+      const filled = bounded(form).safeParse(content);
       if (filled.error) throw badAnswer(key, describeIssues(filled.error));
       return filled.data;
     });

@@ -5,7 +5,7 @@ import { defineTool } from '../define.ts';
 import { runSearch } from '../search/threads.ts';
 
 const MAX_PATTERN_CHARS = 10_000;
-const MAX_EXCLUSIONS = 10_000;
+const MAX_EXCLUSION_CHARS = 50_000;
 
 // Refinements, unlike min and max, add nothing to the tool list that a model pays for.
 const text = z.string().refine((value) => value.length <= MAX_PATTERN_CHARS, {
@@ -17,8 +17,8 @@ const scope = {
   excludePatterns: z
     .array(text)
     .refine(
-      ({ length }) => length <= MAX_EXCLUSIONS,
-      `is over the limit of ${MAX_EXCLUSIONS} patterns`,
+      (all) => all.join().length <= MAX_EXCLUSION_CHARS,
+      `is over the limit of ${MAX_EXCLUSION_CHARS} characters in all`,
     )
     .optional(),
   includeIgnored: z.boolean().optional().describe('Enter .git and what .gitignore lists'),

@@ -99,7 +99,11 @@ export async function runGit(args: string[], invocation: Invocation): Promise<Ou
       })
       .raw(args);
   } catch (error) {
-    throw new GitError(`git ${args[0]} could not be run: ${(error as Error).message}`);
+    const { message } = error as Error;
+    const cause = /E2BIG|ENAMETOOLONG/.test(message)
+      ? 'its arguments are too long for a command line.'
+      : message;
+    throw new GitError(`git ${args[0]} could not be run: ${cause}`);
   } finally {
     clearTimeout(timer);
     signal?.removeEventListener('abort', abort);

@@ -25,7 +25,8 @@ export async function applyStash(
   entry: string,
   action: 'pop' | 'apply',
 ): Promise<string> {
-  repository.checkNothingUnfinished();
+  // A rebase survives the reset below, and its stops are a usual place to bring work back.
+  if (repository.unfinished !== 'rebase') repository.checkNothingUnfinished();
   await protectUntracked(repository, ['--diff-filter=d', `${entry}^`, entry]);
   const [base, staged] = await repository.resolve(`${entry}^1^{tree}`, `${entry}^2^{tree}`);
   const hasStaged = base !== staged;

@@ -2,6 +2,7 @@ import { ErrorCode } from '../../jsonrpc/errors.ts';
 import type { JsonObject, Send } from '../../jsonrpc/messages.ts';
 import { PendingRequests } from '../../jsonrpc/pending.ts';
 import { describeIssues } from '../../schema/check.ts';
+import { bounded } from '../../schema/copies.ts';
 import type { ClientCapabilities } from '../../schema/lifecycle.ts';
 import { ListRootsResult, type Question } from '../../schema/questions.ts';
 import type { Revision } from '../../schema/revisions.ts';
@@ -87,6 +88,6 @@ export class QuestionLoop {
 /** Checked before they are kept, so that one bad answer does not spoil the session. */
 function checkRoots(answer: Answer): Answer {
   if (answer instanceof AskError) return answer;
-  const { error } = ListRootsResult.safeParse(answer);
+  const { error } = bounded(ListRootsResult).safeParse(answer);
   return error ? badAnswer('roots/list', describeIssues(error)) : answer;
 }

@@ -1,26 +1,30 @@
 import * as z from 'zod';
-import { stoppingEarly } from '../schema/collections.ts';
+import { stoppingEarly } from './collections.ts';
 
 /** Where zod's other types keep the schemas that they hold. */
 const HOLDERS = ['innerType', 'element', 'items', 'rest', 'options', 'left', 'right', 'valueType'];
 /** Where they keep one that any number of values may meet. */
 const REPEATED = ['element', 'rest', 'valueType', 'catchall'];
+/** A catchall of these kinds gives one fault at most. */
+const HARMLESS = ['never', 'unknown', 'any'];
 
-/** A copy of a schema in which every object refuses the members that zod would drop in silence. */
-export class StrictSchema {
-  readonly schema: z.ZodType;
+/** Copies schemas, all the way down, so that their lists and records stop early. */
+class Copier {
+  readonly #isStrict: boolean;
+  readonly #copies = new WeakMap<z.ZodType, z.ZodType>();
 
-  readonly #copies = new Map<z.ZodType, z.ZodType>();
-
-  constructor(schema: z.ZodType) {
-    this.schema = this.#copy(schema);
+  constructor(isStrict: boolean) {
+    this.#isStrict = isStrict;
   }
 
-  #copy(schema: z.ZodType): z.ZodType {
+  copy(schema: z.ZodType): z.ZodType {
     const known = this.#copies.get(schema);
     if (known) return known;
     const inner = this.#inner(schema);
-    const repeated = REPEATED.find((name) => inner[name] && !(inner[name] instanceof z.ZodNever));
+    if (Object.keys(inner).length === 0) return schema;
+    const repeated = REPEATED.find(
+      (name) => inner[name] && !HARMLESS.includes((inner[name] as z.ZodType).type),
+    );
     const copy = repeated
       ? stoppingEarly(inner[repeated] as z.ZodType, (item) =>
           cloneWith(schema, { ...inner, [repeated]: item }),
@@ -33,24 +37,25 @@ export class StrictSchema {
   #inner(schema: z.ZodType): Record<string, unknown> {
     const copy = (inner: unknown): unknown => {
       if (Array.isArray(inner)) return inner.map(copy);
-      return inner instanceof z.ZodType ? this.#copy(inner) : inner;
+      return inner instanceof z.ZodType ? this.copy(inner) : inner;
     };
-    const definition = schema.def as unknown as Record<string, unknown>;
+    const definition = schema.def as unknown as Record<string, z.ZodType>;
     switch (schema.type) {
       case 'object':
         return {
           shape: this.#shape((schema as z.ZodObject).shape),
-          catchall: copy(definition.catchall) ?? z.never(),
+          catchall: copy(definition.catchall) ?? (this.#isStrict ? z.never() : undefined),
         };
       // Its author has chosen a value for whatever does not fit, and an unknown member would bring that on.
       case 'catch':
-        return {};
+        return { innerType: bounded(definition.innerType as z.ZodType) };
       case 'lazy':
         return { getter: (): unknown => copy((schema as z.ZodLazy).unwrap()) };
       case 'pipe': {
-        // Only the side that the caller's value meets: the other may strip on purpose.
-        const side = (definition.in as z.ZodType).type === 'transform' ? 'out' : 'in';
-        return { [side]: copy(definition[side]) };
+        // Strict only on the side that the caller's value meets: the other may strip on purpose.
+        const [near, far] =
+          definition.in?.type === 'transform' ? (['out', 'in'] as const) : (['in', 'out'] as const);
+        return { [near]: copy(definition[near]), [far]: bounded(definition[far] as z.ZodType) };
       }
       default: {
         const held = HOLDERS.filter((name) => definition[name]);
@@ -63,11 +68,23 @@ export class StrictSchema {
   #shape(shape: Record<string, z.ZodType>): object {
     const copy = {};
     for (const [name, member] of Object.entries(shape)) {
-      const get = (): z.ZodType => this.#copy(member);
+      const get = (): z.ZodType => this.copy(member);
       Object.defineProperty(copy, name, { get, enumerable: true });
     }
     return copy;
   }
+}
+
+const lenient = new Copier(false);
+
+/** A copy that accepts the same, and holds a bounded number of faults. */
+export function bounded<Schema extends z.ZodType>(schema: Schema): Schema {
+  return lenient.copy(schema) as Schema;
+}
+
+/** As `bounded`, and every object in it refuses the members that zod would drop in silence. */
+export function strict(schema: z.ZodType): z.ZodType {
+  return new Copier(true).copy(schema);
 }
 
 function cloneWith(schema: z.ZodType, inner: Record<string, unknown>): z.ZodType {
