@@ -1,3 +1,5 @@
+import { shortened } from '../jsonrpc/errors.ts';
+
 /** The server could not be reached, went away, or does not speak MCP. */
 export class ConnectionError extends Error {
   override readonly name: string = 'ConnectionError';
@@ -55,8 +57,9 @@ export function badReply(method: string, issues: string): ConnectionError {
 
 /** A server's text for an error message: short, and unable to steer a terminal. */
 export function excerpt(text: string, length = 300): string {
-  const short = text.length > length ? `${text.slice(0, length).toWellFormed()}…` : text;
-  return short.replaceAll(/[^\P{Cc}\n\t]/gu, '').trim();
+  return shortened(text, length)
+    .replaceAll(/[^\P{Cc}\n\t]/gu, '')
+    .trim();
 }
 
 export class ClientClosed extends ConnectionError {

@@ -44,9 +44,13 @@ export function mask(error: unknown): ProtocolError {
   return new ProtocolError(ErrorCode.internalError, "Internal error. See the server's log.");
 }
 
+export function shortened(text: string, maxLength: number): string {
+  return text.length > maxLength ? `${text.slice(0, maxLength).toWellFormed()}…` : text;
+}
+
 /** Quotes a peer's text in a message, without echoing megabytes of it. */
 export function quote(text: string): string {
-  return JSON.stringify(text.length > 200 ? `${text.slice(0, 200).toWellFormed()}…` : text);
+  return JSON.stringify(shortened(text, 200));
 }
 
 export function methodNotFound(method: string): ProtocolError {

@@ -1,6 +1,7 @@
 import type * as z from 'zod';
 // Not `z.core`, which would bring all of zod's locales into every bundle.
 import { toDotPath } from 'zod/v4/core';
+import { shortened } from '../jsonrpc/errors.ts';
 import { bounded } from './copies.ts';
 
 const MAX_ISSUES_SHOWN = 5;
@@ -10,11 +11,7 @@ const used = new WeakSet<z.ZodType>();
 /** A path as a message names it. A key can be as long as its sender likes. */
 export function placeOf(path: PropertyKey[]): string {
   return toDotPath(
-    path.map((key) =>
-      typeof key === 'string' && key.length > MAX_KEY_SHOWN
-        ? `${key.slice(0, MAX_KEY_SHOWN).toWellFormed()}…`
-        : key,
-    ),
+    path.map((key) => (typeof key === 'string' ? shortened(key, MAX_KEY_SHOWN) : key)),
   );
 }
 

@@ -36,7 +36,11 @@ export function stoppingEarly(item: z.ZodType, collect: (item: z.ZodType) => z.Z
 
 type Run = z.ZodType['_zod']['run'];
 
-function checkItem(item: z.ZodType, ...[payload, context]: Parameters<Run>): ReturnType<Run> {
+function checkItem(
+  item: z.ZodType,
+  payload: z.core.ParsePayload,
+  context: z.core.ParseContextInternal,
+): ReturnType<Run> {
   const pass = innermost as Pass;
   const { faults } = pass.tally;
   // A fault is copied at each level above it, so deep ones cost more.
