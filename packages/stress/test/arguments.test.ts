@@ -325,6 +325,7 @@ it('git tools', async () => {
   await fuzzTools(server, place, sound, known, amount(1200, 30_000), () => {
     writeFileSync(join(inside, 'a.txt'), `Edit ${edits++}\n`);
     gitIn(inside, 'add', 'a.txt');
+    writeFileSync(join(inside, 'a.txt'), `Edit ${edits++}\n`);
     for (const ref of ['refs/tags/v1', 'refs/heads/new']) gitIn(inside, 'update-ref', '-d', ref);
   });
 });

@@ -88,8 +88,8 @@ export async function onStdio(
   return { ...server, client, call, say };
 }
 
-export async function onHttp(name, args = [], options = {}) {
-  const server = launch(name, [...args, '--http', '--port', '0'], options);
+export async function onHttp(name, args = []) {
+  const server = launch(name, [...args, '--http', '--port', '0']);
   while (!/Listening on \S+\n/.test(server.log())) await once(server.child.stderr, 'data');
   const [, url] = /Listening on (\S+)/.exec(server.log());
   const agent = new Agent({ keepAlive: true });
