@@ -9,11 +9,14 @@ import {
   type Params,
   type Result,
 } from '../schema/methods.ts';
+import type { Resource } from '../schema/resources.ts';
 import type { Era } from '../schema/revisions.ts';
-import type { Located, Subscription } from './definitions/resource.ts';
+import type { Job } from './definitions/handler.ts';
+import type { Located, ResourceDefinition, Subscription } from './definitions/resource.ts';
 import { asFailedCall, invalidParams, ResourceNotFound } from './errors.ts';
 import { pageOf } from './paging.ts';
-import { perform, type Round } from './perform.ts';
+import { perform, type Round, run } from './perform.ts';
+import { Unanswered } from './questions.ts';
 import type { Server } from './server.ts';
 import { tasksRequired } from './tasks/tasks.ts';
 
@@ -54,9 +57,9 @@ const handlers: Handlers = {
     return perform(round, prompt.start(given));
   },
 
-  async 'resources/list'({ cursor }, { server }): Promise<Result<'resources/list'>> {
-    const lists = await Promise.all([...server.resources.values()].map(({ list }) => list()));
-    const { items, nextCursor } = pageOf(lists.flat(), cursor, server.options.pageSize);
+  async 'resources/list'({ cursor }, round): Promise<Result<'resources/list'>> {
+    const all = await listResources(round);
+    const { items, nextCursor } = pageOf(all, cursor, round.server.options.pageSize);
     return { resources: items, nextCursor };
   },
 
@@ -138,6 +141,21 @@ export async function watchResource<Shared>(
     finish(): void {},
   });
   round.server.changes.subscribe({ uri }, changed, ended);
+}
+
+async function listResources<Shared>(round: Round<Shared>): Promise<Resource[]> {
+  const listing = (definitions: ResourceDefinition<Shared>[]): Job<Resource[], Shared> => ({
+    run: (_, context) => Promise.all(definitions.map(({ list }) => list(context))),
+    finish: (lists) => (lists as Resource[][]).flat(),
+  });
+  const all = [...round.server.resources.values()];
+  const common = all.filter(({ listsForCaller }) => !listsForCaller);
+  try {
+    if (common.length < all.length) return await perform(round, listing(all));
+  } catch (error) {
+    if (!(error instanceof Unanswered && round.cannotAsk)) throw error;
+  }
+  return run(round, listing(common), {});
 }
 
 function locate<Shared>({ resources }: Server<Shared>, uri: string): Located<Shared> {

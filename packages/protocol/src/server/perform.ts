@@ -10,6 +10,8 @@ export interface Round<Shared> {
   server: Server<Shared>;
   call: Call;
   respondent: Respondent;
+  /** Set where the revision has no way to put a question during this method. */
+  cannotAsk?: boolean;
 }
 
 /** What the server's `prepare` and the job's own gave. */

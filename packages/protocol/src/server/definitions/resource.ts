@@ -53,8 +53,12 @@ export interface TemplateOptions<Template extends string, Prepared, Shared>
   extends Readable<TemplateInput<Template>, Prepared, Shared> {
   uriTemplate: Template;
   complete?: { [Name in VariablesOf<Template>]?: Completer<Shared> };
-  /** The resources of this kind to show in `resources/list`. It is the same for every client. */
-  list?: () => Awaitable<Resource[]>;
+  /**
+   * The resources of this kind to show in `resources/list`. If it declares the `context` parameter,
+   * the server's `prepare` runs first, and where that needs an answer that a list cannot ask for,
+   * these resources are left out. Without the parameter it is the same for every client.
+   */
+  list?: (context: Context & Shared) => Awaitable<Resource[]>;
 }
 
 /** One resource, found by its URI. */
@@ -68,7 +72,9 @@ export interface ResourceDefinition<Shared = unknown> extends Completable<Shared
   /** The URI, or the template. */
   address: string;
   template?: ResourceTemplate;
-  list: () => Awaitable<Resource[]>;
+  list: (context: Context & Shared) => Awaitable<Resource[]>;
+  /** Whether `list` reads the context, and so needs the server's `prepare`. */
+  listsForCaller: boolean;
   locate: (uri: string) => Located<Shared> | undefined;
 }
 
@@ -83,6 +89,7 @@ export function resourceDefinition<Prepared, Shared>(
     argumentNames: [],
     completers: {},
     list: (): Resource[] => [{ uri, ...describe(options) }],
+    listsForCaller: false,
     locate: (asked): Located<Shared> | undefined =>
       asked === uri ? located(options, { uri }) : undefined,
   };
@@ -100,6 +107,7 @@ export function templateDefinition<Template extends string, Prepared, Shared>(
     argumentNames: template.names,
     completers: complete,
     list,
+    listsForCaller: list.length > 0,
     locate(uri): Located<Shared> | undefined {
       const variables = template.match(uri);
       if (!variables) return undefined;

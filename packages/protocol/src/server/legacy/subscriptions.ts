@@ -49,8 +49,11 @@ export class Subscriptions<Shared> {
     this.#watched.delete(uri);
   }
 
-  /** Subscribes afresh, as after a change of roots. What the server now refuses is dropped. */
+  /** Follows a change of roots: it subscribes afresh, and drops what the server now refuses. */
   renew(): void {
+    if ([...this.#server.resources.values()].some(({ listsForCaller }) => listsForCaller)) {
+      this.#send(announce({ list: 'resources' }));
+    }
     for (const [uri, { principal }] of [...this.#watched]) {
       this.add(uri, new Exchange(this.#send, principal)).catch(() => {});
     }

@@ -35,6 +35,7 @@ export async function serveModern<Shared>(
       capabilities,
       answerTo: (key, question): unknown => state?.answerTo(key, question),
     },
+    cannotAsk: !info.asks,
   };
 
   try {
