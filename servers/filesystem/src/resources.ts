@@ -1,7 +1,7 @@
 import { basename, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Resource, ResourceContent, ResourceDefinition } from '@tenon-mcp/protocol';
-import { type Directories, paths } from '@tenon-mcp/protocol/roots';
+import { paths } from '@tenon-mcp/protocol/roots';
 import { defineResourceTemplate, type FileContext } from './define.ts';
 import { labelled, visibleEntries } from './files/list.ts';
 import { readContent } from './files/media.ts';
@@ -13,15 +13,15 @@ import type { Sandbox } from './sandbox/sandbox.ts';
 
 const FOLDER_TYPE = 'inode/directory';
 
-export function fileResources(directories: Directories): ResourceDefinition<FileContext> {
+export function fileResources(): ResourceDefinition<FileContext> {
   return defineResourceTemplate({
     uriTemplate: 'file:///{+path}',
     name: 'file',
     title: 'File',
     description: 'A file or folder in the allowed directories, by its absolute path.',
     complete: { path: (typed, { sandbox }): Promise<string[]> => completePath(sandbox, typed) },
-    list: (): Resource[] =>
-      directories.scope([]).allowed.map((real) => {
+    list: ({ sandbox }): Resource[] =>
+      sandbox.policy.allowed.map((real) => {
         return {
           uri: pathToFileURL(real).href,
           name: basename(real) || real,

@@ -47,7 +47,7 @@ export function createFilesystemServer(options: FilesystemOptions): Server<FileC
     title: 'Filesystem',
     version: manifest.version,
     tools: readOnly ? reading : [...reading, ...writing, ...(allowDelete ? [deletePath] : [])],
-    resources: [fileResources(directories)],
+    resources: [fileResources()],
     explainError: explain,
     async prepare({ ask }): Promise<FileContext> {
       const roots = ignoreRoots ? [] : await rootsOf(ask);

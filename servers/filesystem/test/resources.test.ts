@@ -24,6 +24,19 @@ describe.each(BOTH_ERAS)('files as resources in %s', (revision) => {
     await expect(read(`${uriOf('')}/%2e%2e/x`)).rejects.toThrow(/^Access denied/);
   });
 
+  it('are not listed where roots deny them', async () => {
+    const at = scratch({ 'app/src/a': '' });
+    const uri = pathToFileURL(at('app/src')).href;
+    const { client } = await start([at('app')], {
+      revision,
+      capabilities: { roots: {} },
+      answer: () => ({ roots: [{ uri }] }),
+    });
+    const { resources } = await client.request('resources/list');
+    // The modern era cannot ask for roots during a list.
+    expect(resources).toMatchObject(revision === '2026-07-28' ? [] : [{ uri }]);
+  });
+
   it('complete their paths, and tell nothing of the outside', async () => {
     const at = scratch({
       'app/src/a': '',
