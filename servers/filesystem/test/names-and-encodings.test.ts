@@ -1,8 +1,8 @@
 import { chmodSync, readFileSync, writeFileSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
+import { globTest } from '@tenon-mcp/protocol/roots';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { globTest } from '../src/sandbox/deny.ts';
 import {
   LINUX,
   link,

@@ -10,3 +10,4 @@ export {
   wholeNumber,
 } from './flags.ts';
 export { type Program, runServer } from './run.ts';
+export { pathGlobs, UNPROTECT_FLAG } from './unprotect.ts';

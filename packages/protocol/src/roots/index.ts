@@ -7,5 +7,7 @@ export {
   type Scope,
 } from './directories.ts';
 export { denied, FileError, hasCode } from './errors.ts';
+export { anyOf, coveredBy, globTest, type PathTest } from './globs.ts';
 export { Paths, paths } from './paths.ts';
+export { type ProtectedUse, Protection, type ProtectionPolicy } from './protection.ts';
 export { lstatIfPresent, spellingIn } from './spelling.ts';

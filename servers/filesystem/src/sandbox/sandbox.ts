@@ -1,15 +1,16 @@
 import { closeSync, constants, existsSync, openSync, readlinkSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import {
+  coveredBy,
   denied,
   describeScope,
   FileError,
   lstatIfPresent,
+  type PathTest,
   paths,
   type Scope,
   spellingIn,
 } from '@tenon-mcp/protocol/roots';
-import { denyTest, type PathTest } from './deny.ts';
 
 const MAX_LINKS = 40;
 const LINUX = process.platform === 'linux';
@@ -40,7 +41,7 @@ export class Sandbox {
 
   constructor(policy: Policy) {
     this.policy = policy;
-    this.isDenied = denyTest(policy.deny, policy.granted);
+    this.isDenied = coveredBy(policy.deny, policy.granted);
   }
 
   /** A relative path goes to the allowed directory that has most of it; on a tie, to `near`'s. */

@@ -1,6 +1,6 @@
+import type { PathTest } from '@tenon-mcp/protocol/roots';
 import picomatch from 'picomatch';
 import { BoundedLines, shown, withNotes } from '../reply.ts';
-import type { PathTest } from '../sandbox/deny.ts';
 import { childOf } from '../sandbox/sandbox.ts';
 import type { Walk } from './walk.ts';
 

@@ -1,9 +1,8 @@
 import { type Dirent, readdirSync } from 'node:fs';
 import { isAbsolute, relative, sep } from 'node:path';
-import { paths } from '@tenon-mcp/protocol/roots';
+import { anyOf, globTest, type PathTest, paths } from '@tenon-mcp/protocol/roots';
 import { byName, requireFolder } from '../files/open.ts';
 import { shown } from '../reply.ts';
-import { anyOf, globTest, type PathTest } from '../sandbox/deny.ts';
 import { reasonFor } from '../sandbox/errors.ts';
 import { childOf, type Pinned, type RealPath, type Sandbox } from '../sandbox/sandbox.ts';
 import { IgnoreRules } from './ignore-rules.ts';

@@ -1,6 +1,7 @@
 import { isAbsolute, relative, sep } from 'node:path';
-import { type Directory, paths } from '@tenon-mcp/protocol/roots';
 import picomatch from 'picomatch';
+import type { Directory } from './directories.ts';
+import { paths } from './paths.ts';
 
 export type PathTest = (path: string) => boolean;
 
@@ -25,10 +26,10 @@ function portable(path: string): string {
 }
 
 /**
- * A denied path takes all that is under it. A relative glob matches at any depth of a granted
+ * A path that a flag's glob covers takes all that is under it. A relative glob matches at any depth of a granted
  * directory. Case never counts, since on many disks `.ENV` opens `.env`.
  */
-export function denyTest(globs: string[], granted: Directory[]): PathTest {
+export function coveredBy(globs: string[], granted: Directory[]): PathTest {
   const tests = globs.map((given): PathTest => {
     const glob = portable(paths.expand(given)).replace(/^\.\/|(?<=.)\/$/g, '');
     const absolute = isAbsolute(glob);
