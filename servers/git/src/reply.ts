@@ -3,14 +3,39 @@ import type { Outcome } from './repository/git.ts';
 /** A reply is at most 50,000 characters. This leaves room for a heading and for notes. */
 export const MAX_REPLY_BYTES = 48_000;
 
+/** What could end a line or rewrite it, apart from the line feed itself. */
+const CONTROLS = /(?![\n\t])[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
+
+/** The text stays as it is, so that pages join. An empty line comes before the notes. */
 export function withNotes(text: string, ...notes: (string | false | undefined)[]): string {
-  const said = notes.filter(Boolean).map((note) => `[${note}]`);
-  return said.length > 0 ? `${text.trimEnd()}\n\n${said.join('\n')}` : text;
+  const said = notes.filter(Boolean).map((note) => `\n[${note}]`);
+  return said.length === 0 || text.endsWith('\n')
+    ? text + said.join('')
+    : `${text}\n${said.join('')}`;
 }
 
-/** A name as it is. Quotes show where one with a line break ends. */
+/** For lines that hold names, and no file's content. */
+export function escaped(lines: string): string {
+  return lines.replace(CONTROLS, (one) => `\\u${one.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
+/** A name as it is, or as a JSON string if it could pass for something else. */
 export function shown(name: string): string {
-  return /\p{Cc}/u.test(name) ? `"${name}"` : name;
+  const isPlain = !/^"|[\n\t]| -> /.test(name) && escaped(name) === name;
+  return isPlain ? name : escaped(JSON.stringify(name));
+}
+
+/** Drops the user, password and query of each URL. Any of them can be a token. */
+export function withoutSecrets(text: string): string {
+  return text.replace(/(?<=:\/\/)\S+/g, (rest) =>
+    rest.slice(rest.lastIndexOf('@') + 1).replace(/\?[^'"]+/, ''),
+  );
+}
+
+/** Git prints names raw in its messages, so their later lines are indented and cannot pass for ours. */
+export function relayed(words: string): string {
+  const lines = withoutSecrets(words.toWellFormed()).replaceAll('\r\n', '\n');
+  return escaped(lines).replace(/\n(?=.)/g, '\n    ');
 }
 
 export interface Page {

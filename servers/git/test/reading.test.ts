@@ -140,7 +140,7 @@ it('shows names as they are, and a patch with bytes that are not text', async ()
   const { ok, write, git } = await serve();
   const names = ['é ü.txt', ' lead', ...(POSIX ? ['new\nline'] : [])];
   write(Object.fromEntries(names.map((name) => [name, Buffer.from([0x61, 0xff, 0x0a])])));
-  for (const name of names) expect(await ok('status')).toContain(name);
+  for (const name of names) expect(await ok('status')).toContain(name.replace('\n', '\\n'));
   git('mv', 'a.txt', 'b c.txt');
   await ok('add', { files: names });
   expect(await ok('status')).toContain('renamed: a.txt -> b c.txt');

@@ -1,4 +1,5 @@
 import { simpleGit } from 'simple-git';
+import { relayed } from '../reply.ts';
 import { Capture } from './capture.ts';
 import { type Environment, READING } from './environment.ts';
 
@@ -22,6 +23,8 @@ export interface RunOptions {
   /** A read that prints more is stopped, and `isCut`. */
   maxBytes?: number;
   skipLines?: number;
+  /** Takes the output, in place of a plain window of `maxBytes` after `skipLines`. */
+  capture?: Pick<Capture, 'add' | 'bytes' | 'isCut'>;
   /** Gives a failure back as an outcome, in place of throwing it. */
   mayFail?: boolean;
 }
@@ -61,7 +64,7 @@ export async function runGit(args: string[], invocation: Invocation): Promise<Ou
   const abort = (): void => stop.abort();
   const timer = setTimeout(abort, timeoutMs);
   signal?.addEventListener('abort', abort);
-  const capture = new Capture(maxBytes, invocation.skipLines);
+  const capture = invocation.capture ?? new Capture(maxBytes, invocation.skipLines);
   let stderr = '';
   let status = null as number | null;
   try {
@@ -126,13 +129,10 @@ export async function runGit(args: string[], invocation: Invocation): Promise<Ou
   throw failure(args[0], outcome);
 }
 
-/** What git said, without the credentials that a remote's URL may hold. */
+/** What git said, made safe to put in a reply. */
 export function wordsOf({ text, stderr }: Outcome): string {
   const said = [text.slice(-MESSAGE_LENGTH), stderr].map((part) => part.trim()).filter(Boolean);
-  return said
-    .join('\n')
-    .toWellFormed()
-    .replace(/(?<=:\/\/)[^\s/]+@/g, '');
+  return relayed(said.join('\n'));
 }
 
 /** Git takes the tag where a branch has the same name, and says so only in passing. */

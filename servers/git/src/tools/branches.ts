@@ -1,7 +1,7 @@
 import { ADDS, READS } from '@tenon-mcp/protocol';
 import * as z from 'zod';
 import { Count, defineTool, Ref, repo_path, Text } from '../define.ts';
-import { MAX_REPLY_BYTES, pageOf, withNotes } from '../reply.ts';
+import { escaped, MAX_REPLY_BYTES, pageOf, withNotes } from '../reply.ts';
 import { failure, wordsOf } from '../repository/git.ts';
 import type { Repository } from '../repository/repository.ts';
 
@@ -17,7 +17,7 @@ async function listRefs(repository: Repository, args: string[], skipLines = 0): 
     await repository.read(['for-each-ref', ...args], { maxBytes: MAX_REPLY_BYTES, skipLines }),
     skipLines,
   );
-  return withNotes(text.trimEnd() || 'None.', note);
+  return withNotes(escaped(text).trimEnd() || 'None.', note);
 }
 
 export const branch = defineTool({
@@ -82,7 +82,7 @@ export const checkout = defineTool({
       );
       if (outcome.status !== 0) throw failure('switch', outcome);
       const [leftBehind] =
-        /^Warning: you are leaving.*?(?=\n\nIf you want)/ms.exec(wordsOf(outcome)) ?? [];
+        /Warning: you are leaving.*?(?=\n\n +If you want)/ms.exec(wordsOf(outcome)) ?? [];
       const reply = isDetaching
         ? `HEAD is now detached at ${asCommit.slice(0, 12)} ('${name}')`
         : `Switched to branch '${name}'`;

@@ -1,6 +1,7 @@
 import { ADDS, ToolError } from '@tenon-mcp/protocol';
 import * as z from 'zod';
 import { defineTool, Ref, repo_path } from '../define.ts';
+import { withoutSecrets } from '../reply.ts';
 import { wordsOf } from '../repository/git.ts';
 import { mergeIn } from '../repository/merge.ts';
 import type { Repository } from '../repository/repository.ts';
@@ -42,7 +43,7 @@ async function configuredRemote(
   const name = wanted || (names.length === 1 ? names[0] : 'origin');
   if (name && names.includes(name)) return name;
   throw new ToolError(
-    `${JSON.stringify(name)} is not a configured remote. There are: ${names.join(', ') || 'none'}.`,
+    `${JSON.stringify(name && withoutSecrets(name))} is not a configured remote. There are: ${names.join(', ') || 'none'}.`,
   );
 }
 
