@@ -184,6 +184,31 @@ describe('arguments from models', () => {
     expect(await tryArguments({ tree })).toContain('tree: Invalid input');
   });
 
+  it.each([
+    ['amend', undefined],
+    ['all', undefined],
+    ['data', undefined],
+    ['x', undefined],
+    ['', undefined],
+    ['作者', undefined],
+    ['mesage', 'message'],
+    ['msesage', 'message'],
+    ['ptah', 'path'],
+    ['commit_message', 'message'],
+    ['filePath', 'path'],
+    ['DRY-RUN', 'dryRun'],
+    ['dry', 'dryRun'],
+    ['repository', undefined],
+    ['repo', 'repo_path'],
+  ])('for the unknown argument %j, the suggestion is %s', async (name, nearest) => {
+    const known = ['message', 'path', 'repo_path', 'dryRun', 'allowEmpty', 'append', 'n'];
+    const schema = z.object(Object.fromEntries(known.map((one) => [one, z.string().optional()])));
+    const suggestion = nearest ? `Did you mean "${nearest}"? ` : '';
+    expect(await tryArguments({ [name]: '' }, schema)).toBe(
+      `Unknown argument "${name}". ${suggestion}Known: ${known.join(', ')}.`,
+    );
+  });
+
   it('a tool without arguments takes none', async () => {
     expect(await tryArguments({ a: 1 }, z.object({}))).toBe(
       'Unknown argument "a". None is expected.',

@@ -1,4 +1,3 @@
-import { closestMatch } from 'leven';
 import * as z from 'zod';
 import { MAX_NESTING, MAX_VALUES } from '../jsonrpc/codec.ts';
 import { quote } from '../jsonrpc/errors.ts';
@@ -9,6 +8,7 @@ import { CUT_SHORT } from '../schema/collections.ts';
 import { strict } from '../schema/copies.ts';
 import { ToolError } from './errors.ts';
 import { type JsonSchema, toJsonSchema } from './json-schema.ts';
+import { nearestName } from './nearest-name.ts';
 import { dropOptionalNulls, holdsNull } from './nulls.ts';
 
 type Issue = z.core.$ZodIssue;
@@ -48,8 +48,9 @@ const WORDING = {
     if (issue.input === undefined) return 'required, but missing';
     if (issue.code !== 'unrecognized_keys') return undefined;
     const known = Object.keys((issue.inst as z.ZodObject | undefined)?.shape ?? {});
-    const nearest = closestMatch(String(issue.keys[0]).slice(0, 100), known);
-    return nearest ? `Did you mean "${nearest}"? Known: ${known.join(', ')}.` : 'None is expected.';
+    if (known.length === 0) return 'None is expected.';
+    const nearest = nearestName(String(issue.keys[0]), known);
+    return `${nearest ? `Did you mean "${nearest}"? ` : ''}Known: ${known.join(', ')}.`;
   },
 };
 
