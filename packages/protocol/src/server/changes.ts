@@ -1,8 +1,11 @@
 import { ErrorCode, ProtocolError } from '../jsonrpc/errors.ts';
 import { type JsonObject, type Notification, notification } from '../jsonrpc/messages.ts';
 import type { Change } from '../schema/notifications.ts';
+import { FairShare } from './fair-share.ts';
 
 const MAX_SUBSCRIPTIONS = 50_000;
+/** A URI is kept, so it counts once more for each time that it is this long. */
+const LONG_URI = 1000;
 export const MAX_WATCHED_URIS = 1000;
 
 type Listener = (change: Change) => void;
@@ -18,7 +21,7 @@ export interface ChangeRelay {
 /** Carries changes from authors to the subscribers of both eras. */
 export class ChangeBus {
   readonly #topics = new Map<string, { change: Change; listeners: Set<Listener> }>();
-  #count = 0;
+  readonly #share = new FairShare(MAX_SUBSCRIPTIONS);
   #relay: ChangeRelay | undefined;
 
   publish(change: Change): void {
@@ -37,18 +40,18 @@ export class ChangeBus {
   }
 
   /** Calls `listener` on each such change until `signal` aborts. */
-  subscribe(change: Change, listener: Listener, signal: AbortSignal): void {
+  subscribe(change: Change, listener: Listener, signal: AbortSignal, principal?: string): void {
     if (signal.aborted) return;
-    if (this.#count >= MAX_SUBSCRIPTIONS) {
-      const reason = `The server is at its limit of ${MAX_SUBSCRIPTIONS} subscriptions.`;
-      throw new ProtocolError(ErrorCode.busy, reason);
+    if (!this.#share.hasRoomFor(principal)) {
+      throw new ProtocolError(ErrorCode.busy, this.#share.explain('subscriptions'));
     }
     const topic = topicOf(change);
     const listeners = this.#topics.get(topic)?.listeners ?? new Set();
     this.#topics.set(topic, { change, listeners: listeners.add(listener) });
-    this.#count++;
+    const weight = 1 + Math.floor(topic.length / LONG_URI);
+    this.#share.add(principal, weight);
     signal.addEventListener('abort', () => {
-      this.#count--;
+      this.#share.add(principal, -weight);
       listeners.delete(listener);
       if (listeners.size === 0) this.#topics.delete(topic);
     });

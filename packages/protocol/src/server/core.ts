@@ -140,7 +140,7 @@ export async function watchResource<Shared>(
     },
     finish(): void {},
   });
-  round.server.changes.subscribe({ uri }, changed, ended);
+  round.server.changes.subscribe({ uri }, changed, ended, round.call.exchange.principal);
 }
 
 async function listResources<Shared>(round: Round<Shared>): Promise<Resource[]> {

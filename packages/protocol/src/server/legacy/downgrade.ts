@@ -15,10 +15,13 @@ export function usableCapabilities(
   revision: Revision,
 ): ClientCapabilities {
   const forms = supports(revision, 'elicitation') ? elicitation && {} : undefined;
+  // A session keeps these, so whatever the client put inside them is left behind.
+  const tools = supports(revision, 'samplingTools') ? sampling?.tools && {} : undefined;
+  const modes = elicitation && { form: elicitation.form && {}, url: elicitation.url && {} };
   return {
-    roots,
-    sampling: supports(revision, 'samplingTools') ? sampling : sampling && {},
-    elicitation: supports(revision, 'elicitationModes') ? elicitation : forms,
+    roots: roots && {},
+    sampling: sampling && { tools },
+    elicitation: supports(revision, 'elicitationModes') ? modes : forms,
   };
 }
 

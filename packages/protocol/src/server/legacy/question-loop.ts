@@ -15,6 +15,8 @@ import { downgradeQuestion, usableCapabilities } from './downgrade.ts';
 /** A person may be behind any question but the one for roots. */
 const ANSWER_TIMEOUT_MS = 15 * 60_000;
 const ROOTS_TIMEOUT_MS = 10_000;
+/** Every session keeps its roots, as JSON of at most this length. */
+const MAX_ROOTS_LENGTH = 100_000;
 
 type Answer = JsonObject | AskError;
 
@@ -89,5 +91,7 @@ export class QuestionLoop {
 function checkRoots(answer: Answer): Answer {
   if (answer instanceof AskError) return answer;
   const { error } = bounded(ListRootsResult).safeParse(answer);
-  return error ? badAnswer('roots/list', describeIssues(error)) : answer;
+  if (error) return badAnswer('roots/list', describeIssues(error));
+  if (JSON.stringify(answer).length <= MAX_ROOTS_LENGTH) return answer;
+  return badAnswer('roots/list', `it is over the limit of ${MAX_ROOTS_LENGTH} characters.`);
 }

@@ -49,12 +49,13 @@ async function subscribe<Shared>(
   ended: AbortSignal,
 ): Promise<SubscriptionFilter> {
   const { capabilities, changes } = round.server;
+  const { principal } = round.call.exchange;
   const honoured: SubscriptionFilter = {};
   // Even an empty filter takes a place, so that open streams are capped.
-  changes.subscribe({ uri: '' }, () => {}, ended);
+  changes.subscribe({ uri: '' }, () => {}, ended, principal);
   for (const list of LISTS) {
     if (!wanted[`${list}ListChanged`] || !capabilities[list]) continue;
-    changes.subscribe({ list }, report, ended);
+    changes.subscribe({ list }, report, ended, principal);
     honoured[`${list}ListChanged`] = true;
   }
   if (!wanted.resourceSubscriptions || !capabilities.resources) return honoured;
