@@ -14,6 +14,8 @@ export type InRepository = <Result>(
 export interface GitContext {
   read: InRepository;
   change: InRepository;
+  /** The globs of `--unprotect`. */
+  unprotect: string[];
 }
 
 export const { defineTool, definePrompt, defineResourceTemplate } = withContext<GitContext>();

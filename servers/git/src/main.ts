@@ -1,5 +1,11 @@
 #!/usr/bin/env node
-import { milliseconds, runServer, UsageError } from '@tenon-mcp/protocol/cli';
+import {
+  milliseconds,
+  pathGlobs,
+  runServer,
+  UNPROTECT_FLAG,
+  UsageError,
+} from '@tenon-mcp/protocol/cli';
 import manifest from '../package.json' with { type: 'json' };
 import { GitError } from './repository/git.ts';
 import { createGitServer } from './server.ts';
@@ -19,6 +25,10 @@ runServer({
     'read-only': { type: 'boolean', description: 'Offer only the tools that read' },
     'allow-remote': { type: 'boolean', description: 'Offer fetch, pull and push' },
     'ignore-roots': { type: 'boolean', description: "Do not follow the client's roots" },
+    unprotect: {
+      ...UNPROTECT_FLAG,
+      description: 'Treat credential files that match as ordinary ones (repeatable)',
+    },
     timeout: {
       type: 'string',
       value: 'seconds',
@@ -35,6 +45,7 @@ runServer({
       allowRemote: flags['allow-remote'],
       // Over HTTP, roots alone would let any client choose its own repositories.
       ignoreRoots: flags['ignore-roots'] || (flags.http && directories.length === 0),
+      unprotect: pathGlobs('unprotect', flags.unprotect),
       timeoutMs: milliseconds('timeout', flags.timeout ?? '300'),
       isVerbose: flags.verbose ?? false,
     }).catch((error: unknown) => {

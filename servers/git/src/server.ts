@@ -19,6 +19,7 @@ export interface GitOptions extends GitSettings {
   readOnly?: boolean;
   allowRemote?: boolean;
   ignoreRoots?: boolean;
+  unprotect?: string[];
 }
 
 const reading = [
@@ -58,7 +59,11 @@ export async function createGitServer(options: GitOptions): Promise<Server<GitCo
         (kind: Kind): InRepository =>
         <Result>(path: string | undefined, work: Work<Result>): Promise<Result> =>
           turns.take(kind, access.open(path, roots, signal), work);
-      return { read: inTurnTo('read'), change: inTurnTo('change') };
+      return {
+        read: inTurnTo('read'),
+        change: inTurnTo('change'),
+        unprotect: options.unprotect ?? [],
+      };
     },
     close: () => turns.drained(),
   });

@@ -1,9 +1,11 @@
 import { ADDS, ToolError } from '@tenon-mcp/protocol';
 import * as z from 'zod';
+import { asPrepared, withConsent } from '../consent.ts';
 import { defineTool, Ref, repo_path } from '../define.ts';
 import { withoutSecrets } from '../reply.ts';
 import { wordsOf } from '../repository/git.ts';
 import { mergeIn } from '../repository/merge.ts';
+import { requireConsentToPush } from '../repository/outgoing.ts';
 import type { Repository } from '../repository/repository.ts';
 
 const annotations = { ...ADDS, openWorldHint: true };
@@ -110,8 +112,8 @@ export const push = defineTool({
   description: 'Push this branch, or another, or a tag. Never forced.',
   input: z.object({ repo_path, remote, branch: Ref.optional(), tag: Ref.optional() }),
   annotations,
-  run: ({ repo_path, remote, branch, tag }, { change }): Promise<string> =>
-    change(repo_path, async (repository) => {
+  prepare: ({ repo_path, remote, branch, tag }, context): Promise<string> =>
+    withConsent(context, 'change', repo_path, async (repository, credentials) => {
       if (branch && tag) throw new ToolError('Give branch or tag, not both.');
       // In a refspec, these would name another ref, or many.
       if (/[:*]/.test(tag ?? ''))
@@ -128,10 +130,12 @@ export const push = defineTool({
         repository,
         remote ?? (tracking?.pushRemote || tracking?.fetchRemote),
       );
+      await requireConsentToPush(repository, credentials, ref, name);
       const flags = tag || tracking?.upstream ? [] : ['--set-upstream'];
       const outcome = await repository.change(['push', ...flags, '--', name, `${ref}:${ref}`], {
         isCancellable: true,
       });
       return `Pushed ${ref.replace(/^refs\/\w+\//, '')} to ${name}.\n${wordsOf(outcome)}`;
     }),
+  run: asPrepared,
 });

@@ -1,0 +1,82 @@
+import { join } from 'node:path';
+import type { Ask } from '@tenon-mcp/protocol';
+import { type ProtectedUse, Protection } from '@tenon-mcp/protocol/roots';
+import type { Repository } from './repository.ts';
+
+/** Stops work that has changed nothing yet, so that the user can be asked. */
+export class ConsentNeeded extends Error {
+  readonly ask: (ask: Ask) => Promise<void>;
+
+  constructor(ask: (ask: Ask) => Promise<void>) {
+    super("This needs the user's consent.");
+    this.ask = ask;
+  }
+}
+
+/** The credential files of one repository, for one request. Paths are from its top. */
+export class Credentials {
+  readonly #top: string;
+  readonly #protection: Protection;
+  #hasAsked = false;
+
+  constructor({ location: { top } }: Repository, unprotect: string[]) {
+    this.#top = top;
+    this.#protection = new Protection({
+      unprotect,
+      granted: [{ real: top, spelt: top, exists: true }],
+    });
+  }
+
+  /** Without `read`, a file that only sometimes holds a secret, such as `.npmrc`, counts. */
+  includes(path: string, read?: () => string): boolean {
+    return this.#protection.isCredential(join(this.#top, path), read);
+  }
+
+  /** As `includes`, for the version of the file that `blob` names. */
+  async includesBlob(repository: Repository, path: string, blob: string): Promise<boolean> {
+    if (!this.includes(path)) return false;
+    if (this.includes(path, () => '')) return true;
+    const { text, isCut } = await repository.read(['cat-file', 'blob', blob], { mayFail: true });
+    return isCut || this.includes(path, () => text);
+  }
+
+  /** Throws unless the user agrees. */
+  require(verb: string, paths: string[]): void {
+    const uses = [...new Set(paths)].map(
+      (path): ProtectedUse => ({ verb, path: join(this.#top, path), kind: 'credential' }),
+    );
+    if (uses.length > 0 && !this.#hasAsked) {
+      throw new ConsentNeeded((ask) => {
+        this.#hasAsked = true;
+        return this.#protection.ask(ask, uses);
+      });
+    }
+    this.#protection.require(uses);
+  }
+
+  /**
+   * Requires consent for the credential files among `named`, and returns a test for the others, which
+   * a call leaves out. Git names files from each of `folders`, where it is given a tree.
+   */
+  withheldFrom(named: string[], folders = ['']): (path: string) => boolean {
+    const placesOf = (path: string): string[] =>
+      folders.map((folder) => (folder ? `${folder}/${path}` : path));
+    const isCredential = (place: string): boolean => this.includes(place);
+    const agreed = named
+      .filter((path) => path !== '.' && !path.includes('*'))
+      .flatMap(placesOf)
+      .filter(isCredential);
+    this.require('read', agreed);
+    return (path): boolean =>
+      placesOf(path).some((place) => isCredential(place) && !isUnder(place, agreed));
+  }
+}
+
+export function isUnder(path: string, places: string[]): boolean {
+  return places.some((place) => path === place || path.startsWith(`${place}/`));
+}
+
+/** How a reply says that it left credential files out. */
+export function wayOn(argument: string): string {
+  return `Naming one in ${argument} asks the user, who can also start the server with --unprotect <glob>.`;
+}
