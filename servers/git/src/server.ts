@@ -41,7 +41,7 @@ const remote = [fetch, pull, push];
 export async function createGitServer(options: GitOptions): Promise<Server<GitContext>> {
   const { directories, readOnly, allowRemote, ignoreRoots } = options;
   const [, access] = await Promise.all([checkGit(options), Access.grant(directories, options)]);
-  const turns = new Turns();
+  const turns = new Turns(options.timeoutMs);
   return createServer({
     name: 'tenon-git',
     title: 'Git',

@@ -1,5 +1,5 @@
 import { existsSync, statSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import { basename, isAbsolute, join, resolve } from 'node:path';
 import {
   Directories,
   denied,
@@ -9,14 +9,13 @@ import {
   type Scope,
 } from '@tenon-mcp/protocol/roots';
 import { GitError, type GitSettings } from './git.ts';
-import { locate, pointerIn } from './locate.ts';
+import { Grant, isImplicit, isInAny } from './grant.ts';
+import { locate } from './locate.ts';
 import { type Location, Repository } from './repository.ts';
 
 const EXAMPLE = 'tenon-git -r /path/to/repository';
-
-function isInAny(folders: string[], path: string): boolean {
-  return folders.some((folder) => paths.contains(folder, path));
-}
+/** Clients choose their roots, so there could be any number. */
+const MAX_REMEMBERED = 10_000;
 
 function isFolder(path: string): boolean {
   return existsSync(path) && statSync(path).isDirectory();
@@ -28,6 +27,8 @@ export class Access {
   readonly #isConfigured: boolean;
   /** The repositories that hold the user's own directories, or else the working directory. */
   readonly #named: Location[];
+  /** Whether each folder that the user named was a git directory when it was first seen. */
+  readonly #wasBare = new Map<string, boolean>();
   readonly #settings: GitSettings;
 
   static async grant(given: string[], settings: GitSettings): Promise<Access> {
@@ -41,8 +42,10 @@ export class Access {
         const location = await locate(start, settings).catch(({ message }: Error) =>
           console.error(message),
         );
-        // `core.worktree` can put the top anywhere.
-        return location && paths.contains(location.top, start) ? [location] : [];
+        if (!location || isImplicit(location, start)) return [];
+        // `core.worktree` can put the top anywhere. A `.git` file can also lead to a bare repository.
+        const isBare = location.top === location.gitDirectory;
+        return isBare || paths.contains(location.top, start) ? [location] : [];
       }),
     );
     return new Access(directories, given.length > 0, found.flat(), settings);
@@ -58,6 +61,7 @@ export class Access {
     this.#isConfigured = isConfigured;
     this.#named = named;
     this.#settings = settings;
+    this.#bareAmong(directories.scope([]).allowed);
   }
 
   async open(given: string | undefined, roots: string[], signal: AbortSignal): Promise<Repository> {
@@ -67,6 +71,8 @@ export class Access {
     const tops = named.map(({ top }) => top);
     if (isByDefault) scope = { ...scope, allowed: tops, shapedByRoots: false };
     const granted = this.#isConfigured ? scope.granted.map(({ real }) => real) : scope.allowed;
+    const exact = isByDefault ? [] : [...granted, ...scope.allowed];
+    const bare = this.#bareAmong(exact);
     const refuse = (what: string): Error =>
       denied(`${what} is outside the allowed repositories. ${describeScope(scope, EXAMPLE)}`);
 
@@ -85,14 +91,43 @@ export class Access {
       isInAny(scope.allowed, top) ||
       (holdsAllowed && (isInAny(granted, top) || tops.includes(top)));
     if (!isAllowed) throw refuse(`The repository of ${given ?? path}`);
-    const isNamed = named.some((one) => one.top === top && one.gitDirectory === gitDirectory);
-    if (
-      !isNamed &&
-      !isSound(location, path, [...granted, ...named.flatMap((one) => [one.top, one.gitDirectory])])
-    )
-      throw refuse(`The git directory of ${top}`);
-    return new Repository(location, this.#settings, signal);
+
+    // A root names its repository as -r does, but cannot bring in a git directory from outside.
+    const isRoot = exact.includes(top) && !isImplicit(location, path);
+    const grant = new Grant(
+      [...granted, ...tops],
+      [
+        ...bare,
+        ...named.flatMap(gitDirectoriesOf),
+        ...(isRoot ? gitDirectoriesOf(location).filter((one) => isInAny(granted, one)) : []),
+      ],
+    );
+    if (!grant.reaches(location)) throw refuse(`The git directory of ${top}`);
+    grant.checkGitDirectory(location, path);
+    // Commands run at the top, and `core.worktree` can put that where git finds another repository.
+    if (top !== path && (await locate(top, this.#settings))?.gitDirectory !== gitDirectory)
+      throw denied(
+        `core.worktree puts the files of ${gitDirectory} in a folder that is not its own.`,
+      );
+    const repository = new Repository(location, this.#settings, signal, grant);
+    await grant.checkObjects(repository);
+    return repository;
   }
+
+  /** A folder of projects does not become a bare repository because files were written into it. */
+  #bareAmong(folders: string[]): string[] {
+    return folders.filter((folder) => {
+      if (!this.#wasBare.has(folder) && existsSync(folder)) {
+        if (this.#wasBare.size >= MAX_REMEMBERED) return false;
+        this.#wasBare.set(folder, existsSync(join(folder, 'HEAD')));
+      }
+      return this.#wasBare.get(folder);
+    });
+  }
+}
+
+function gitDirectoriesOf({ gitDirectory, commonDirectory }: Location): string[] {
+  return [gitDirectory, commonDirectory];
 }
 
 /** A relative path starts from an allowed directory, or is the name of one. */
@@ -114,22 +149,4 @@ function choose(given: string | undefined, scope: Scope, tops: string[]): string
   if (second !== undefined)
     throw new GitError(`Say which repository in repo_path. ${describeScope(scope, EXAMPLE)}`);
   return first;
-}
-
-/** A `.git` file can point at any repository. One outside counts only if it points back. */
-function isSound(
-  { top, gitDirectory, commonDirectory }: Location,
-  path: string,
-  folders: string[],
-): boolean {
-  // A folder of ordinary files that poses as a git directory, with hooks of its own.
-  if (
-    top !== gitDirectory &&
-    paths.contains(gitDirectory, path) &&
-    basename(gitDirectory) !== '.git'
-  )
-    return false;
-  if (isInAny(folders, gitDirectory) && isInAny(folders, commonDirectory)) return true;
-  const isLinkedWorkTree = dirname(dirname(gitDirectory)) === commonDirectory;
-  return isLinkedWorkTree && pointerIn(gitDirectory, 'gitdir') === join(top, '.git');
 }

@@ -1,18 +1,23 @@
 import { devNull } from 'node:os';
+import { delimiter } from 'node:path';
+import { PATH_FOLDERS } from './program.ts';
 
 export type Environment = Record<string, string>;
 export type Config = [key: string, value: string][];
 
 /** These would point git at another repository, or change what its arguments and output mean. */
 const DROPPED =
-  /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|NAMESPACE|PREFIX|CONFIG|CONFIG_PARAMETERS|DIFF_OPTS|EXTERNAL_DIFF|TRACE.*|.*_PATHSPECS)$/i;
+  /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|REFERENCE_BACKEND|NAMESPACE|PREFIX|CONFIG|CONFIG_PARAMETERS|DIFF_OPTS|EXTERNAL_DIFF|TRACE.*|.*_PATHSPECS)$/i;
 
 /** The user's own, for their identity, signing and hooks; but nothing may wait for a person. */
 export const CHANGING: Environment = {
   GIT_ASKPASS: '',
   ...Object.fromEntries(
-    Object.entries(process.env as Environment).filter(([name]) => !DROPPED.test(name)),
+    Object.entries(process.env as Environment).filter(
+      ([name]) => !DROPPED.test(name) && name.toUpperCase() !== 'PATH',
+    ),
   ),
+  PATH: PATH_FOLDERS.join(delimiter),
   GIT_TERMINAL_PROMPT: '0',
   GIT_EDITOR: 'false',
   GCM_INTERACTIVE: 'never',

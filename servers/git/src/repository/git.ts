@@ -1,8 +1,12 @@
-import { simpleGit } from 'simple-git';
+import type { ChildProcess, SpawnOptions } from 'node:child_process';
+import { ProcessGroup } from '@tenon-mcp/protocol/process-group';
+import { type SimpleGit, simpleGit } from 'simple-git';
 import { relayed } from '../reply.ts';
 import { Capture } from './capture.ts';
 import { type Environment, READING } from './environment.ts';
+import { findProgram } from './program.ts';
 
+const GIT = findProgram('git');
 const OLDEST_GIT = '2.31';
 const DEFAULT_MAX_BYTES = 16 * 2 ** 20;
 const MESSAGE_LENGTH = 8000;
@@ -35,6 +39,8 @@ export interface Invocation extends RunOptions, GitSettings {
   signal?: AbortSignal;
   /** Whether it runs to its end, however much it prints. */
   isChange?: boolean;
+  /** Cleans up after a git that was killed before it could. */
+  afterForcedStop?: () => Promise<void>;
 }
 
 export interface Outcome {
@@ -47,7 +53,21 @@ export interface Outcome {
   stderr: string;
 }
 
-/** The one place where git is run. */
+/** The hooks that simple-git's own options are built on. */
+interface Plugins {
+  append(type: 'spawn.options', action: (options: SpawnOptions) => SpawnOptions): void;
+  append(type: 'spawn.after', action: (_: never, context: { spawned: ChildProcess }) => void): void;
+}
+
+/** simple-git has no option for a process group, and its abort signals git alone, not a hook. */
+function inOwnGroup(git: SimpleGit, onSpawn: (group: ProcessGroup) => void): SimpleGit {
+  const { _plugins: plugins } = git as SimpleGit & { _plugins: Plugins };
+  plugins.append('spawn.options', (options) => ({ ...options, ...ProcessGroup.spawnOptions }));
+  plugins.append('spawn.after', (_, { spawned }) => onSpawn(new ProcessGroup(spawned)));
+  return git;
+}
+
+/** The one place where git is run. Once stopped, it returns when all that git started has ended. */
 export async function runGit(args: string[], invocation: Invocation): Promise<Outcome> {
   const {
     cwd,
@@ -59,37 +79,63 @@ export async function runGit(args: string[], invocation: Invocation): Promise<Ou
     maxBytes = DEFAULT_MAX_BYTES,
   } = invocation;
   signal?.throwIfAborted();
+  if (!GIT)
+    throw new GitError(
+      `git was not found. Install ${OLDEST_GIT} or later, and put it on the PATH.`,
+    );
   if (invocation.isVerbose) console.error(`${cwd}: git ${args.join(' ')}`);
-  const stop = new AbortController();
-  const abort = (): void => stop.abort();
-  const timer = setTimeout(abort, timeoutMs);
+  let group: ProcessGroup | undefined;
+  let isStopped = false;
+  let stopping: Promise<boolean> | undefined;
+  const abort = (): void => {
+    isStopped = true;
+    stopping ??= group?.kill().finally(() => {
+      // A daemon that git started may hold these open.
+      for (const pipe of group?.child.stdio ?? []) pipe?.destroy();
+    });
+  };
+  let isLate = false;
+  const timer = setTimeout(() => {
+    isLate = true;
+    abort();
+  }, timeoutMs);
   signal?.addEventListener('abort', abort);
   const capture = invocation.capture ?? new Capture(maxBytes, invocation.skipLines);
   let stderr = '';
   let status = null as number | null;
   try {
-    await simpleGit({
+    const git = simpleGit({
       baseDir: cwd,
-      abort: stop.signal,
+      binary: GIT,
       // The environment is the user's and ours. No part of it comes from a caller.
       allowEnvironment: Object.keys(environment),
       allowConfig: Object.keys(environment).flatMap((name) =>
         name.startsWith('GIT_CONFIG_KEY_') ? (environment[name] as string) : [],
       ),
-      unsafe: { recommended: true, allowUnsafeFilter: true, allowAbbreviatedOptions: true },
+      unsafe: {
+        recommended: true,
+        allowUnsafeFilter: true,
+        allowAbbreviatedOptions: true,
+        allowUnsafeCustomBinary: true,
+      },
       completion: { onExit: isChange ? LAST_OUTPUT_MS : false },
       // With no input at all, it would leave git's standard input open.
       input: () => input || '\n',
       errors(_, { exitCode }): undefined {
         status = exitCode;
       },
+    });
+    await inOwnGroup(git, (spawned) => {
+      group = spawned;
+      if (isChange) group.tie();
+      if (isStopped) abort();
     })
       .env(environment)
       .outputHandler((_, out, error) => {
         // Its own listeners would keep every byte.
         out.removeAllListeners('data').on('data', (chunk: Buffer) => {
           capture.add(chunk);
-          if (capture.isCut && !isChange) abort();
+          if (capture.isCut && !isChange) group?.child.kill();
         });
         error
           .removeAllListeners('data')
@@ -101,6 +147,9 @@ export async function runGit(args: string[], invocation: Invocation): Promise<Ou
         out.once('end', () => out.emit('data', Buffer.alloc(0)));
       })
       .raw(args);
+    // It never started, and this is the number of the error.
+    if (Number(status) < 0) throw new Error(stderr || `system error ${status}.`);
+    if (status === null && isChange) abort();
   } catch (error) {
     const { message } = error as Error;
     const cause = /E2BIG|ENAMETOOLONG/.test(message)
@@ -110,6 +159,9 @@ export async function runGit(args: string[], invocation: Invocation): Promise<Ou
   } finally {
     clearTimeout(timer);
     signal?.removeEventListener('abort', abort);
+    if ((await stopping) || group?.child.signalCode === 'SIGKILL')
+      await invocation.afterForcedStop?.();
+    group?.untie();
   }
   const { bytes, isCut } = capture;
   const outcome = {
@@ -121,10 +173,12 @@ export async function runGit(args: string[], invocation: Invocation): Promise<Ou
   };
   if (outcome.status === 0) return outcome;
   signal?.throwIfAborted();
-  if (stop.signal.aborted)
+  if (isLate) {
+    const words = isChange ? wordsOf(outcome) : '';
     throw new GitError(
-      `git ${args[0]} was stopped after ${timeoutMs / 1000} s, the server's --timeout.`,
+      `git ${args[0]} was stopped after ${timeoutMs / 1000} s, the server's --timeout. ${words}`.trim(),
     );
+  }
   if (invocation.mayFail && status !== null) return outcome;
   throw failure(args[0], outcome);
 }
@@ -141,6 +195,12 @@ export function ambiguityIn({ stderr }: Outcome): string | undefined {
   return name && `${name} names more than one ref. Write heads/${name} or tags/${name}.`;
 }
 
+/** Git succeeds where it cannot remove or write a file, and says so only in passing. */
+export function leftoversIn({ stderr }: Outcome): string | undefined {
+  const lines = stderr.match(/^(warning|error): unable to .*/gm);
+  return lines ? `Some files were left as they were: ${relayed(lines.join('\n'))}` : undefined;
+}
+
 export function failure(command: string | undefined, outcome: Outcome): GitError {
   const words = wordsOf(outcome);
   if (outcome.status === null) return new GitError(`git ${command} was killed. ${words}`.trim());
@@ -155,13 +215,8 @@ export async function checkGit(settings: GitSettings): Promise<void> {
     ...settings,
     cwd: process.cwd(),
     environment: READING,
-    mayFail: true,
   });
-  const [version] = /\d+\.\d+/.exec(text) ?? [];
-  if (!version)
-    throw new GitError(
-      `git was not found. Install ${OLDEST_GIT} or later, and put it on the PATH.`,
-    );
+  const [version = '0'] = /\d+\.\d+/.exec(text) ?? [];
   if (version.localeCompare(OLDEST_GIT, 'en', { numeric: true }) < 0) {
     throw new GitError(`git ${version} is too old. Install ${OLDEST_GIT} or later.`);
   }

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { isAbsolute, join } from 'node:path';
 import { lstatIfPresent, realPathOf } from '@tenon-mcp/protocol/roots';
 import { READING } from './environment.ts';
 import { failure, type GitSettings, runGit } from './git.ts';
@@ -45,17 +45,23 @@ async function askGit(cwd: string, settings: GitSettings): Promise<Location | un
     throw failure('rev-parse', outcome);
   }
   const gitDirectory = realPathOf(found);
+  // For a bare repository, the last option fails.
+  return locationOf(workTree ? realPathOf(workTree.slice(0, -1)) : gitDirectory, gitDirectory);
+}
+
+export function locationOf(top: string, gitDirectory: string): Location {
   return {
-    // For a bare repository, the last option fails.
-    top: workTree ? realPathOf(workTree.slice(0, -1)) : gitDirectory,
+    top,
     gitDirectory,
     commonDirectory: pointerIn(gitDirectory, 'commondir') ?? gitDirectory,
   };
 }
 
 /** Where one of git's small files that hold a path leads. */
-export function pointerIn(gitDirectory: string, name: string): string | undefined {
-  const file = join(gitDirectory, name);
-  if (!existsSync(file)) return undefined;
-  return realPathOf(resolve(gitDirectory, readFileSync(file, 'utf8').replace(/\r?\n$/, '')));
+export function pointerIn(folder: string, name: string): string | undefined {
+  const file = join(folder, name);
+  if (!lstatIfPresent(file)) return undefined;
+  const path = readFileSync(file, 'utf8').replace(/^gitdir: |[\r\n]+$/g, '');
+  // Not resolve(), which would drop a `..` that follows a link.
+  return realPathOf(isAbsolute(path) ? path : `${folder}/${path}`);
 }

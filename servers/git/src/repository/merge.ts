@@ -2,10 +2,12 @@ import { copyFileSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { listed } from '../reply.ts';
+import { pathsOnlyIn, reportingEffects } from './effects.ts';
 import { failure, GitError, type Outcome, wordsOf } from './git.ts';
 import type { Repository } from './repository.ts';
-import { conflictsIn, readStatus } from './status.ts';
+import { conflictsIn, readStatus, type Status } from './status.ts';
 import { protectUntracked } from './untracked.ts';
+import { writesIn, writesOfMerging } from './writes.ts';
 
 const LIST_LENGTH = 20_000;
 const NOBODY = {
@@ -46,11 +48,14 @@ export async function mergeIn(
   ]);
   // A branch wins over whatever shares its name.
   const revision = asBranch && (asTag || asBranch !== asGiven) ? `heads/${given}` : given;
+  if (!asBranch && !asGiven) throw new GitError(`${given} is no branch, tag or commit.`);
   const trial = asBranch ? ofBranch : await tryOut(given);
   const [merged] = /^[\da-f]{40,}/.exec(trial.text) ?? [];
   await protectUntracked(
     repository,
-    merged ? ['--diff-filter=A', 'HEAD', merged] : ['--diff-filter=d', `HEAD...${revision}`],
+    await (merged
+      ? writesIn(repository, ['--diff-filter=A', 'HEAD', merged])
+      : writesOfMerging(repository, revision)),
   );
   const args = [
     'merge',
@@ -60,18 +65,55 @@ export async function mergeIn(
     ...flags,
     revision,
   ];
-  const outcome = await repository.change(args, { mayFail: true });
-  return reportMerging(
-    repository,
-    'merge',
-    outcome,
-    'Edit each, then git_add and git_commit. Or call git_merge with abort.',
+  const next = 'Edit each, then git_add and git_commit. Or call git_merge with abort.';
+  return reportingEffects(repository, ({ status }) =>
+    keepingEdits(repository, status, async () =>
+      reportMerging(repository, 'merge', await repository.change(args, { mayFail: true }), next),
+    ),
   );
 }
 
+/** A merge that fails resets the work tree, and then puts the edits back. It may not get that far. */
+async function keepingEdits(
+  repository: Repository,
+  before: Status,
+  merge: () => Promise<string>,
+): Promise<string> {
+  const edits = { ...before, entries: before.entries.filter(({ kind }) => kind !== '?') };
+  if (edits.entries.length === 0) return merge();
+  // Where this fails, so does the stash that git takes before it resets anything.
+  const saved = await repository.change(['stash', 'create'], {
+    environment: NOBODY,
+    mayFail: true,
+  });
+  try {
+    return await merge();
+  } catch (error) {
+    const entry = saved.status === 0 && saved.text.trim();
+    const uncancelled = repository.at(repository.location, new AbortController().signal);
+    const isIntact = await readStatus(uncancelled, [], 'no').then(
+      (after) => pathsOnlyIn(edits, after).length === 0,
+      () => false,
+    );
+    if (entry && !isIntact) {
+      await storeInStash(uncancelled, entry, 'Before the merge failed').catch(() => {
+        const { message } = error as Error;
+        throw new GitError(
+          `${message}\nYour edits are in the commit ${entry}. git_show gives them.`,
+        );
+      });
+    }
+    throw error;
+  }
+}
+
 export async function abortMerge(repository: Repository): Promise<string> {
-  if (repository.unfinished !== 'merge') throw new GitError('No merge is in progress.');
-  await protectUntracked(repository, ['--cached', '--diff-filter=D']);
+  if ((await repository.unfinished()) !== 'merge') throw new GitError('No merge is in progress.');
+  await protectUntracked(repository, await writesIn(repository, ['--cached', '--diff-filter=D']));
+  return reportingEffects(repository, () => stashAndAbort(repository));
+}
+
+async function stashAndAbort(repository: Repository): Promise<string> {
   const tree = await snapshot(repository);
   const [asMerged] = await repository.resolve('AUTO_MERGE');
   const hasWork = tree !== asMerged;
@@ -112,5 +154,9 @@ async function keepInStash(repository: Repository, tree: string): Promise<void> 
     return made.text.trim();
   };
   const entry = await commit('-p', await commit('HEAD^{tree}'), tree);
+  await storeInStash(repository, entry, message);
+}
+
+async function storeInStash(repository: Repository, entry: string, message: string): Promise<void> {
   await repository.change(['stash', 'store', '-m', message, entry], { environment: NOBODY });
 }

@@ -1,5 +1,4 @@
 import { isUtf8 } from 'node:buffer';
-import { existsSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { denied, lstatIfPresent, paths, realPathOf } from '@tenon-mcp/protocol/roots';
 import {
@@ -14,6 +13,10 @@ import {
   withConfig,
 } from './environment.ts';
 import { GitError, type GitSettings, type Outcome, type RunOptions, runGit } from './git.ts';
+import type { Grant } from './grant.ts';
+import { staleLockRemover } from './index-lock.ts';
+import { locate } from './locate.ts';
+import { unfinishedIn } from './unfinished.ts';
 
 export interface Location {
   /** The work tree, or in a bare repository the git directory. */
@@ -28,22 +31,46 @@ export interface ReadOptions extends RunOptions {
 }
 
 export interface ChangeOptions extends RunOptions {
-  /** For what a cancellation cannot leave half done. The rest runs to its end. */
-  isCancellable?: boolean;
   environment?: Environment;
+}
+
+function identityOf({ top, gitDirectory }: Location): number | undefined {
+  return lstatIfPresent(top === gitDirectory ? top : join(top, '.git'))?.ino;
 }
 
 /** An allowed repository, for the length of one request. */
 export class Repository {
   readonly location: Location;
   readonly signal: AbortSignal;
+  readonly grant: Grant;
   readonly #settings: GitSettings;
+  readonly #identity: number | undefined;
   #overrides: Config | undefined;
 
-  constructor(location: Location, settings: GitSettings, signal: AbortSignal) {
+  constructor(location: Location, settings: GitSettings, signal: AbortSignal, grant: Grant) {
     this.location = location;
     this.#settings = settings;
     this.signal = signal;
+    this.grant = grant;
+    this.#identity = identityOf(location);
+  }
+
+  /** Another repository, or this one under another signal. The caller checks that it is allowed. */
+  at(location: Location, signal = this.signal): Repository {
+    return new Repository(location, this.#settings, signal, this.grant);
+  }
+
+  /** As `at`, for the repository that git finds in a folder. */
+  async find(folder: string): Promise<Repository | undefined> {
+    const location = await locate(folder, this.#settings);
+    return location && this.at(location);
+  }
+
+  /** Git looks for the repository anew each time, and a call may have waited long for its turn. */
+  get #cwd(): string {
+    const { top } = this.location;
+    if (identityOf(this.location) === this.#identity) return top;
+    throw new GitError(`${top} was moved or replaced during this call.`);
   }
 
   /** Says so if a read of the work tree went without filters that the repository defines. */
@@ -58,7 +85,7 @@ export class Repository {
   }
 
   /** Reads objects and refs. It runs no program that the repository names. */
-  read(args: string[], { config = [], ...options }: ReadOptions = {}): Promise<Outcome> {
+  async read(args: string[], { config = [], ...options }: ReadOptions = {}): Promise<Outcome> {
     const environment = withConfig(READING, [
       ...COMMON,
       ...INERT,
@@ -67,7 +94,7 @@ export class Repository {
     ]);
     return runGit(args, {
       ...this.#settings,
-      cwd: this.location.top,
+      cwd: this.#cwd,
       signal: this.signal,
       environment,
       ...options,
@@ -92,15 +119,13 @@ export class Repository {
   }
 
   /** Runs git as the user would, with their hooks, filters and signing. */
-  change(
-    args: string[],
-    { isCancellable, environment, ...options }: ChangeOptions = {},
-  ): Promise<Outcome> {
+  async change(args: string[], { environment, ...options }: ChangeOptions = {}): Promise<Outcome> {
     return runGit(args, {
       ...this.#settings,
       ...options,
-      cwd: this.location.top,
-      signal: isCancellable ? this.signal : undefined,
+      cwd: this.#cwd,
+      signal: this.signal,
+      afterForcedStop: staleLockRemover(this.location.gitDirectory),
       environment: withConfig({ ...CHANGING, ...environment }, COMMON),
       isChange: true,
     });
@@ -121,22 +146,13 @@ export class Repository {
   }
 
   /** The operation that git has begun and not finished. */
-  get unfinished(): string | undefined {
-    const marks = {
-      MERGE_HEAD: 'merge',
-      'rebase-merge': 'rebase',
-      'rebase-apply': 'rebase',
-      CHERRY_PICK_HEAD: 'cherry-pick',
-      REVERT_HEAD: 'revert',
-    };
-    return Object.entries(marks).find(([name]) =>
-      existsSync(join(this.location.gitDirectory, name)),
-    )?.[1];
+  unfinished(): Promise<string | undefined> {
+    return unfinishedIn(this);
   }
 
   /** For a command that would make git forget such an operation. */
-  checkNothingUnfinished(): void {
-    const { unfinished } = this;
+  async checkNothingUnfinished(): Promise<void> {
+    const unfinished = await this.unfinished();
     if (unfinished)
       throw new GitError(
         `A ${unfinished} is in progress, and this would forget it. Finish or abort it first.`,

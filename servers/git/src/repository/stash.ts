@@ -1,23 +1,26 @@
-import { wordsOf } from './git.ts';
+import { withNotes } from '../reply.ts';
+import { reportingEffects } from './effects.ts';
+import { GitError, leftoversIn, wordsOf } from './git.ts';
 import { reportMerging } from './merge.ts';
 import type { Repository } from './repository.ts';
 import { protectAssumedUnchanged, protectUntracked } from './untracked.ts';
+import { writesIn, writesSince } from './writes.ts';
 
 export async function pushStash(
   repository: Repository,
   message?: string,
   includesUntracked?: boolean,
 ): Promise<string> {
-  repository.checkNothingUnfinished();
-  await Promise.all([
-    protectUntracked(repository, ['--diff-filter=D', 'HEAD']),
-    protectAssumedUnchanged(repository),
-  ]);
+  await repository.checkNothingUnfinished();
+  await protectUntracked(repository, await writesIn(repository, ['--diff-filter=D', 'HEAD']));
+  await protectAssumedUnchanged(repository);
   const flags = [
     message ? `--message=${message}` : [],
     includesUntracked ? '--include-untracked' : [],
   ].flat();
-  return wordsOf(await repository.change(['stash', 'push', ...flags]));
+  return reportingEffects(repository, async () =>
+    wordsOf(await repository.change(['stash', 'push', ...flags])),
+  );
 }
 
 export async function applyStash(
@@ -26,8 +29,20 @@ export async function applyStash(
   action: 'pop' | 'apply',
 ): Promise<string> {
   // A rebase survives the reset below, and its stops are a usual place to bring work back.
-  if (repository.unfinished !== 'rebase') repository.checkNothingUnfinished();
-  await protectUntracked(repository, ['--diff-filter=d', `${entry}^`, entry]);
+  if ((await repository.unfinished()) !== 'rebase') await repository.checkNothingUnfinished();
+  const found = await repository.read(['rev-parse', '--verify', '--quiet', entry], {
+    mayFail: true,
+  });
+  if (found.status !== 0) throw new GitError(`There is no ${entry}. git_stash_list gives them.`);
+  await protectUntracked(repository, await writesSince(repository, `${entry}^`, entry));
+  return reportingEffects(repository, () => bringBack(repository, entry, action));
+}
+
+async function bringBack(
+  repository: Repository,
+  entry: string,
+  action: 'pop' | 'apply',
+): Promise<string> {
   const [base, staged] = await repository.resolve(`${entry}^1^{tree}`, `${entry}^2^{tree}`);
   const hasStaged = base !== staged;
   // With `--index`, git resets the index first, even if it then fails.
@@ -45,6 +60,9 @@ export async function applyStash(
     });
   }
   if (outcome.status === 0)
-    return `Applied ${entry}, which is ${isDropped ? 'now dropped' : 'kept'}.`;
+    return withNotes(
+      `Applied ${entry}, which is ${isDropped ? 'now dropped' : 'kept'}.`,
+      leftoversIn(outcome),
+    );
   return reportMerging(repository, 'stash', outcome, `Edit each, then git_add. ${entry} is kept.`);
 }

@@ -108,7 +108,8 @@ export function conflictsIn({ entries }: Status): string[] {
     .map(({ state, path }) => `  ${CONFLICTS[state]}: ${shown(path)}`);
 }
 
-export function describeStatus(status: Status, repository: Repository): string {
+export async function describeStatus(status: Status, repository: Repository): Promise<string> {
+  const unfinished = await repository.unfinished();
   const { branch, entries, isCut } = status;
   const changes = (side: 0 | 1): string[] =>
     entries
@@ -133,7 +134,7 @@ export function describeStatus(status: Status, repository: Repository): string {
     branch.oid === '(initial)' && 'No commits yet',
     branch.upstream &&
       `Upstream ${branch.upstream}: ${ahead ? `${ahead} ahead, ${behind} behind` : 'gone'}`,
-    repository.unfinished && `A ${repository.unfinished} is in progress`,
+    unfinished && `A ${unfinished} is in progress`,
     ...sections.map(
       ([heading, lines]) => `${heading}:\n${listed(lines, MAX_REPLY_BYTES / sections.length)}`,
     ),

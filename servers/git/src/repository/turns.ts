@@ -1,3 +1,4 @@
+import { acquireLock } from '@tenon-mcp/protocol/lock';
 import type { Repository } from './repository.ts';
 
 export type Kind = 'read' | 'change';
@@ -8,10 +9,19 @@ interface Queue {
   everything: Promise<unknown>;
 }
 
-/** Runs the changes of a repository one at a time, in the order of their calls. Reads share a turn. */
+/**
+ * Runs the changes of a repository one at a time, in the order of their calls, and never during one
+ * of another server. Reads share a turn.
+ */
 export class Turns {
   readonly #queues = new Map<string, Queue>();
+  readonly #timeoutMs: number;
   #lastArrival: Promise<unknown> = Promise.resolve();
+
+  /** `timeoutMs` bounds the wait for another process. */
+  constructor(timeoutMs: number) {
+    this.#timeoutMs = timeoutMs;
+  }
 
   async take<Result>(
     kind: Kind,
@@ -30,13 +40,20 @@ export class Turns {
     await Promise.all([...this.#queues.values()].map(({ everything }) => everything));
   }
 
+  async #change<Result>(repository: Repository, work: Work<Result>): Promise<Result> {
+    const { location, signal, grant } = repository;
+    using _lock = await acquireLock(`git:${location.commonDirectory}`, signal, this.#timeoutMs);
+    await grant.checkSubmodules(repository);
+    return await work(repository);
+  }
+
   #join<Result>(kind: Kind, repository: Repository, work: Work<Result>): Promise<Result> {
     const key = repository.location.commonDirectory;
     const before = this.#queues.get(key);
     const done = Promise.resolve(kind === 'read' ? before?.lastChange : before?.everything).then(
       () => {
         repository.signal.throwIfAborted();
-        return work(repository);
+        return kind === 'read' ? work(repository) : this.#change(repository, work);
       },
     );
     const everything = Promise.allSettled([before?.everything, done]).then(() => {

@@ -1,8 +1,10 @@
+import { lstatSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
-import { lstatIfPresent } from '@tenon-mcp/protocol/roots';
+import { hasCode } from '@tenon-mcp/protocol/roots';
 import { listed, shown } from '../reply.ts';
 import { GitError } from './git.ts';
 import type { Repository } from './repository.ts';
+import type { Write } from './writes.ts';
 
 const LIST_LENGTH = 20_000;
 /** Few enough for any system's command line. */
@@ -14,33 +16,23 @@ export function namesIn({ text }: { text: string }): string[] {
 
 /**
  * Refuses if a file that git does not track stands where it is about to write. Git would overwrite an
- * ignored one, such as `.env`, without a word. `comparison` makes `git diff` name what it will write.
+ * ignored one, such as `.env`, without a word.
  */
-export async function protectUntracked(
-  repository: Repository,
-  comparison: string[],
-): Promise<void> {
-  const args = [
-    'diff',
-    '--name-only',
-    '-z',
-    '--no-renames',
-    '--ignore-submodules',
-    ...comparison,
-    '--',
-  ];
-  const written = namesIn(await repository.readFiles(args, { mayFail: true }));
-  const statsOf = (path: string): ReturnType<typeof lstatIfPresent> =>
-    lstatIfPresent(join(repository.location.top, path));
+export async function protectUntracked(repository: Repository, writes: Write[]): Promise<void> {
   const folders = new Set(
-    written.flatMap((path) => [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index))),
+    writes.flatMap(({ path, isSubmodule }) =>
+      [...(isSubmodule ? `${path}/` : path).matchAll(/\//g)].map(({ index }) =>
+        path.slice(0, index),
+      ),
+    ),
   );
+  const files = writes.filter(({ isSubmodule }) => !isSubmodule).map(({ path }) => path);
   const taken = [
-    ...written.filter(statsOf),
-    ...[...folders].filter((path) => statsOf(path)?.isDirectory() === false),
+    ...files.filter((path) => statsOf(repository, path)),
+    ...[...folders].filter((path) => statsOf(repository, path)?.isDirectory() === false),
   ];
   for (let start = 0; start < taken.length; start += PATHS_AT_ONCE) {
-    const pathspecs = taken.slice(start, start + PATHS_AT_ONCE).map((path) => `:(literal)${path}`);
+    const pathspecs = taken.slice(start, start + PATHS_AT_ONCE).map(pathspecOf);
     refuse(
       'untracked or ignored files',
       namesIn(await repository.read(['ls-files', '--others', '-z', '--', ...pathspecs])),
@@ -50,16 +42,39 @@ export async function protectUntracked(
 
 /** A stash neither saves nor spares the edits of a file that is marked `--assume-unchanged`. */
 export async function protectAssumedUnchanged(repository: Repository): Promise<void> {
-  const entries = namesIn(
-    await repository.read(['ls-files', '-v', '--stage', '-z'], { maxBytes: Infinity }),
-  );
+  const { bytes } = await repository.read(['ls-files', '-v', '--stage', '-z'], {
+    maxBytes: Infinity,
+  });
+  const marked = bytes.toString('latin1').matchAll(/(?:^|\0)h 100\d+ (\w+) \d\t([^\0]*)/g);
   const edited: string[] = [];
-  for (const entry of entries.filter((one) => one.startsWith('h 100'))) {
-    const path = entry.slice(entry.indexOf('\t') + 1);
-    const { text } = await repository.change(['hash-object', '--', path], { mayFail: true });
-    if (text && !entry.includes(text.trim())) edited.push(path);
+  for (const [, hash, path = ''] of marked) {
+    if (!statsOf(repository, path)) continue;
+    const { text } = await repository.change(['hash-object', '--', decoded(path)]);
+    if (text.trim() !== hash) edited.push(decoded(path));
   }
   refuse('edited files that are marked assume-unchanged', edited);
+}
+
+function decoded(path: string): string {
+  return Buffer.from(path, 'latin1').toString();
+}
+
+function statsOf({ location }: Repository, path: string): Stats | undefined {
+  const full = Buffer.concat([Buffer.from(join(location.top, '/')), Buffer.from(path, 'latin1')]);
+  try {
+    return lstatSync(full, { throwIfNoEntry: false });
+  } catch (error) {
+    if (hasCode(error, 'ENOTDIR')) return undefined;
+    const { code } = error as NodeJS.ErrnoException;
+    throw new GitError(`${shown(decoded(path))} cannot be checked (${code}), so this was refused.`);
+  }
+}
+
+/** The file system may ignore case. A byte that is not UTF-8 cannot be passed, so a wildcard is. */
+function pathspecOf(path: string): string {
+  const name = decoded(path);
+  if (!name.includes('\uFFFD')) return `:(literal,icase)${name}`;
+  return `:(icase)${name.replace(/[[\\?*\uFFFD]+/g, '*')}*`;
 }
 
 function refuse(kind: string, paths: string[]): void {

@@ -2,7 +2,8 @@ import { ADDS, READS } from '@tenon-mcp/protocol';
 import * as z from 'zod';
 import { Count, defineTool, Ref, repo_path, Text } from '../define.ts';
 import { escaped, MAX_REPLY_BYTES, pageOf, withNotes } from '../reply.ts';
-import { failure, wordsOf } from '../repository/git.ts';
+import { reportingEffects } from '../repository/effects.ts';
+import { leftoversIn, wordsOf } from '../repository/git.ts';
 import type { Repository } from '../repository/repository.ts';
 
 const PLACES = {
@@ -76,17 +77,14 @@ export const checkout = defineTool({
       );
       // A name that is neither may be that of a remote's branch, which git then makes a local one of.
       const isDetaching = asCommit !== undefined && (!asBranch || /[~^]|@\{/.test(name));
-      const outcome = await repository.change(
-        ['switch', '--no-overwrite-ignore', ...(isDetaching ? ['--detach'] : []), name],
-        { mayFail: true },
-      );
-      if (outcome.status !== 0) throw failure('switch', outcome);
+      const args = ['switch', '--no-overwrite-ignore', ...(isDetaching ? ['--detach'] : []), name];
+      const outcome = await reportingEffects(repository, () => repository.change(args));
       const [leftBehind] =
         /Warning: you are leaving.*?(?=\n\n +If you want)/ms.exec(wordsOf(outcome)) ?? [];
       const reply = isDetaching
         ? `HEAD is now detached at ${asCommit.slice(0, 12)} ('${name}')`
         : `Switched to branch '${name}'`;
-      return withNotes(reply, leftBehind);
+      return withNotes(reply, leftBehind, leftoversIn(outcome));
     }),
 });
 

@@ -2,6 +2,7 @@ import { ADDS, READS } from '@tenon-mcp/protocol';
 import * as z from 'zod';
 import { defineTool, paths, repo_path, Text } from '../define.ts';
 import { listed, shown, withNotes } from '../reply.ts';
+import { commitStaged } from '../repository/commit.ts';
 import { failure, GitError } from '../repository/git.ts';
 import { describeStatus, readOnlyStaged, readStatus } from '../repository/status.ts';
 import { namesIn } from '../repository/untracked.ts';
@@ -17,7 +18,7 @@ export const status = defineTool({
       const { top, gitDirectory } = repository.location;
       if (top === gitDirectory)
         return `Repository status:\nA bare repository, on branch ${await repository.currentBranch()}`;
-      return `Repository status:\n${describeStatus(await readStatus(repository, repository.pathspecs(paths)), repository)}`;
+      return `Repository status:\n${await describeStatus(await readStatus(repository, repository.pathspecs(paths)), repository)}`;
     }),
 });
 
@@ -39,9 +40,12 @@ export const add = defineTool({
       if (status !== 0) {
         // Git also complains of a tracked file in an ignored folder, which it stages all the same.
         const asked = files.map((file) => `./${repository.pathOf(file)}\0`).join('');
-        const ignored = namesIn(
-          await repository.read(['check-ignore', '-z', '--stdin'], { input: asked, mayFail: true }),
-        );
+        const checked = await repository.read(['check-ignore', '-z', '--stdin'], {
+          input: asked,
+          mayFail: true,
+        });
+        if (Number(checked.status) > 1) throw failure('add', outcome);
+        const ignored = namesIn(checked);
         if (ignored.length > 0)
           throw new GitError(
             `These are ignored, and were not staged. Any others were.\n${listed(ignored.map(shown))}`,
@@ -62,7 +66,7 @@ export const reset = defineTool({
   annotations: ADDS,
   run: ({ repo_path }, { change }): Promise<string> =>
     change(repo_path, async (repository) => {
-      repository.checkNothingUnfinished();
+      await repository.checkNothingUnfinished();
       const onlyStaged = await readOnlyStaged(repository);
       await repository.change(['reset', '--quiet']);
       const kept = listed(onlyStaged.map(({ path, blob }) => `${blob} ${shown(path)}`));
@@ -77,33 +81,5 @@ export const commit = defineTool({
   input: z.object({ repo_path, message: Text }),
   annotations: ADDS,
   run: ({ repo_path, message }, { change }): Promise<string> =>
-    change(repo_path, async (repository) => {
-      const [before] = await repository.resolve('HEAD');
-      const outcome = await repository
-        .change(['commit', '--no-status', '--file=-'], {
-          input: message,
-          mayFail: true,
-          isCancellable: true,
-        })
-        .catch(async (error: Error) => {
-          const [now] = await repository.resolve('HEAD');
-          throw now === before
-            ? error
-            : new GitError(`The commit ${now} was made, but then ${error.message}`);
-        });
-      if (outcome.status !== 0) {
-        const isEmpty = /^(nothing (added )?to commit|no changes added to commit)/m.test(
-          outcome.text,
-        );
-        throw isEmpty
-          ? new GitError('Nothing is staged, so there is nothing to commit. Use git_add first.')
-          : failure('commit', outcome);
-      }
-      const [hash] = await repository.resolve('HEAD');
-      const isDetached = outcome.text.startsWith('[detached HEAD');
-      return withNotes(
-        `Changes committed successfully with hash ${hash}`,
-        isDetached && 'HEAD is detached. git_create_branch keeps this commit.',
-      );
-    }),
+    change(repo_path, (repository) => commitStaged(repository, message)),
 });

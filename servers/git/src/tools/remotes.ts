@@ -3,13 +3,17 @@ import * as z from 'zod';
 import { asPrepared, withConsent } from '../consent.ts';
 import { defineTool, Ref, repo_path } from '../define.ts';
 import { withoutSecrets } from '../reply.ts';
-import { wordsOf } from '../repository/git.ts';
+import { failure, GitError, wordsOf } from '../repository/git.ts';
 import { mergeIn } from '../repository/merge.ts';
 import { requireConsentToPush } from '../repository/outgoing.ts';
 import type { Repository } from '../repository/repository.ts';
 
 const annotations = { ...ADDS, openWorldHint: true };
 const remote = Ref.optional();
+/** A forced refspec. A destination that is not under `refs/` is a branch too. */
+const OVERWRITES_BRANCHES = /^\+.*:(?!refs\/(?!heads\/|[^/\n]*\*))./m;
+/** `.gitmodules`, which is an ordinary file, could send git to the remotes of submodules. */
+const OWN_REMOTE_ONLY = '--no-recurse-submodules';
 
 interface Tracking {
   /** The full name of the branch, if HEAD or the name given is one. */
@@ -25,7 +29,9 @@ interface Tracking {
 async function trackingOf(repository: Repository, name?: string): Promise<Tracking | undefined> {
   const format =
     '--format=%(HEAD)%00%(refname)%00%(upstream)%00%(upstream:remoteref)%00%(upstream:remotename)%00%(push:remotename)';
-  const { text } = await repository.read(['for-each-ref', format, 'refs/heads']);
+  const { text } = await repository.read(['for-each-ref', format, 'refs/heads'], {
+    maxBytes: Infinity,
+  });
   const rows = text.split('\n').map((line) => line.split('\0'));
   const [, ref, upstream = '', remoteRef = '', fetchRemote = '', pushRemote = ''] =
     rows.find(([mark, full]) =>
@@ -40,10 +46,17 @@ async function trackingOf(repository: Repository, name?: string): Promise<Tracki
 async function configuredRemote(
   repository: Repository,
   wanted: string | undefined,
+  direction: 'fetch' | 'push',
 ): Promise<string> {
   const names = (await repository.read(['remote'])).text.split('\n').filter(Boolean);
   const name = wanted || (names.length === 1 ? names[0] : 'origin');
-  if (name && names.includes(name)) return name;
+  if (name && names.includes(name)) {
+    const flags = direction === 'push' ? ['--all', '--push'] : [];
+    const { text } = await repository.read(['remote', 'get-url', ...flags, '--', name]);
+    for (const url of text.split('\n').filter(Boolean))
+      await repository.grant.checkRemote(repository, url);
+    return name;
+  }
   throw new ToolError(
     `${JSON.stringify(name && withoutSecrets(name))} is not a configured remote. There are: ${names.join(', ') || 'none'}.`,
   );
@@ -54,15 +67,17 @@ async function fetchFrom(
   wanted: string | undefined,
   ...refs: string[]
 ): Promise<string> {
-  const name = await configuredRemote(repository, wanted);
-  const { text } = await repository.read(['config', '--get-all', `remote.${name}.fetch`], {
+  const name = await configuredRemote(repository, wanted, 'fetch');
+  const refspecs = await repository.read(['config', '--get-all', `remote.${name}.fetch`], {
     mayFail: true,
+    maxBytes: Infinity,
   });
-  if (/^\+.*:refs\/(heads\/|\*)/m.test(text))
+  // A status of 1 says that there are none.
+  if (Number(refspecs.status) > 1) throw failure('config', refspecs);
+  if (OVERWRITES_BRANCHES.test(refspecs.text))
     throw new ToolError(`${name} is set to overwrite local branches when fetched.`);
-  const outcome = await repository.change(['fetch', '--no-prune', '--', name, ...refs], {
-    isCancellable: true,
-  });
+  const flags = ['--no-prune', OWN_REMOTE_ONLY];
+  const outcome = await repository.change(['fetch', ...flags, '--', name, ...refs]);
   return `Fetched ${name}.\n${wordsOf(outcome)}`.trim();
 }
 
@@ -94,12 +109,11 @@ export const pull = defineTool({
         (await fetchFrom(repository, tracking.fetchRemote, tracking.remoteRef));
       const merged = await mergeIn(repository, tracking.upstream, ['--ff-only']).catch(
         (error: Error) => {
-          const hasDiverged = error.message.includes('Not possible to fast-forward');
-          throw hasDiverged
-            ? new ToolError(
-                `The branch and its upstream have diverged. Use git_merge with ${tracking.upstream}.`,
-              )
-            : error;
+          if (!(error instanceof GitError)) throw error;
+          const cause = error.message.includes('Not possible to fast-forward')
+            ? `The branch and its upstream have diverged. Use git_merge with ${tracking.upstream}.`
+            : error.message;
+          throw new ToolError(`${fetched}\n${cause}`.trim());
         },
       );
       return `${fetched}\n${merged}`.trim();
@@ -129,12 +143,18 @@ export const push = defineTool({
       const name = await configuredRemote(
         repository,
         remote ?? (tracking?.pushRemote || tracking?.fetchRemote),
+        'push',
       );
       await requireConsentToPush(repository, credentials, ref, name);
       const flags = tag || tracking?.upstream ? [] : ['--set-upstream'];
-      const outcome = await repository.change(['push', ...flags, '--', name, `${ref}:${ref}`], {
-        isCancellable: true,
-      });
+      const outcome = await repository.change([
+        'push',
+        OWN_REMOTE_ONLY,
+        ...flags,
+        '--',
+        name,
+        `${ref}:${ref}`,
+      ]);
       return `Pushed ${ref.replace(/^refs\/\w+\//, '')} to ${name}.\n${wordsOf(outcome)}`;
     }),
   run: asPrepared,

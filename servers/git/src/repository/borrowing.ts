@@ -1,0 +1,37 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { lstatIfPresent, realPathOf } from '@tenon-mcp/protocol/roots';
+import { GitError } from './git.ts';
+import type { Repository } from './repository.ts';
+
+/** The real path of each place that a repository reads objects from, by alternates or by links. */
+export async function objectSources(repository: Repository): Promise<string[]> {
+  const own = join(repository.location.commonDirectory, 'objects');
+  const alternates = existsSync(join(own, 'info', 'alternates'))
+    ? await alternatesOf(repository)
+    : [];
+  return [own, ...alternates]
+    .flatMap((store) => [store, ...linksIn(store), ...linksIn(join(store, 'pack'))])
+    .map(realPathOf);
+}
+
+/** Only git knows just how it reads that file, and how deep it follows those of the lenders. */
+async function alternatesOf(repository: Repository): Promise<string[]> {
+  const { text } = await repository.read(['count-objects', '--verbose'], { maxBytes: Infinity });
+  const lines = text.split('\n').filter((line) => line.startsWith('alternate: '));
+  return lines.map((line) => {
+    const printed = line.slice('alternate: '.length);
+    const path = /^".*"$/.test(printed)
+      ? printed.slice(1, -1).replace(/\\([\\"])/g, '$1')
+      : printed;
+    if (existsSync(path)) return path;
+    throw new GitError('The repository borrows objects from a folder whose name cannot be read.');
+  });
+}
+
+function linksIn(folder: string): string[] {
+  if (!lstatIfPresent(folder)) return [];
+  return readdirSync(folder, { withFileTypes: true })
+    .filter((entry) => entry.isSymbolicLink())
+    .map(({ name }) => join(folder, name));
+}

@@ -1,0 +1,50 @@
+import { withNotes } from '../reply.ts';
+import { failure, GitError } from './git.ts';
+import type { Repository } from './repository.ts';
+
+/** Git names the commit that it made, wherever a hook or another git has moved HEAD since. */
+const SUMMARY = /^\[(detached HEAD|\S+)(?: \(root-commit\))? ([\da-f]{4,})\]/m;
+
+export async function commitStaged(repository: Repository, message: string): Promise<string> {
+  const [before] = await repository.resolve('HEAD');
+  const outcome = await repository
+    .change(['commit', '--no-status', '--file=-'], { input: message, mayFail: true })
+    .catch(async (error: Error) => {
+      const made = await findCommit(repository, before, message);
+      throw new GitError(
+        made
+          ? `The commit ${made} was made, but then ${error.message}`
+          : `${error.message}\nHEAD has no new commit with this message.`,
+      );
+    });
+  if (outcome.status !== 0) {
+    const isEmpty = /^(nothing (added )?to commit|no changes added to commit)/m.test(outcome.text);
+    throw isEmpty
+      ? new GitError('Nothing is staged, so there is nothing to commit. Use git_add first.')
+      : failure('commit', outcome);
+  }
+  const [, branch, short] = SUMMARY.exec(outcome.text) ?? [];
+  const [hash = short, head] = await repository.resolve(`${short}^{commit}`, 'HEAD');
+  if (!hash) throw new GitError('The commit was made, but git did not name it. See git_log.');
+  return withNotes(
+    `Changes committed successfully with hash ${hash}`,
+    head !== hash && `A hook or another program has since moved HEAD to ${head}.`,
+    branch === 'detached HEAD' && 'HEAD is detached. git_create_branch keeps this commit.',
+  );
+}
+
+/** For a git that was stopped before it could say. Hooks may have added to the message. */
+async function findCommit(
+  repository: Repository,
+  before: string | undefined,
+  message: string,
+): Promise<string | undefined> {
+  const range = before ? `${before}..HEAD` : 'HEAD';
+  const flags = ['--ignore-missing', '--first-parent', '--reverse', '-z', '--format=%H %B'];
+  const { text } = await repository.read(['log', ...flags, range, '--']);
+  const [subject = ''] = message.trim().split(/\s*\n/);
+  return text
+    .split('\0')
+    .find((record) => record.includes(subject, record.indexOf(' ')))
+    ?.split(' ')[0];
+}

@@ -1,0 +1,60 @@
+import { listed, shown } from '../reply.ts';
+import { GitError } from './git.ts';
+import type { Repository } from './repository.ts';
+import { readStatus, type Status } from './status.ts';
+
+const LIST_LENGTH = 10_000;
+
+export interface State {
+  status: Status;
+  stash: string | undefined;
+}
+
+export async function readState(repository: Repository): Promise<State> {
+  const [status, [stash]] = await Promise.all([
+    readStatus(repository),
+    repository.resolve('refs/stash'),
+  ]);
+  return { status, stash };
+}
+
+/** Git writes a work tree file by file, and undoes nothing when it fails. This adds what it did. */
+export async function reportingEffects<Result>(
+  repository: Repository,
+  work: (before: State) => Promise<Result>,
+): Promise<Result> {
+  const before = await readState(repository);
+  try {
+    return await work(before);
+  } catch (error) {
+    if (!(error instanceof GitError)) throw error;
+    const effects = await readState(repository).then(
+      (after) => describeEffects(before, after),
+      () => ['It may be partly done. Call git_status to see.'],
+    );
+    throw effects.length > 0 ? new GitError([error.message, ...effects].join('\n')) : error;
+  }
+}
+
+/** The paths whose entry in `one` is not in `other`. */
+export function pathsOnlyIn(one: Status, other: Status): string[] {
+  const known = new Set(other.entries.map(({ state, path }) => `${state} ${path}`));
+  return one.entries
+    .filter(({ state, path }) => !known.has(`${state} ${path}`))
+    .map(({ path }) => path);
+}
+
+function describeEffects(before: State, after: State): string[] {
+  const [was, is] = [before.status, after.status];
+  const { head, oid } = is.branch;
+  const place = `${head === '(detached)' ? 'detached' : `on ${head}`}, at ${oid?.slice(0, 12)}`;
+  const hasMoved = head !== was.branch.head || oid !== was.branch.oid;
+  const paths = [...new Set([...pathsOnlyIn(is, was), ...pathsOnlyIn(was, is)])].sort();
+  const lines = paths.map((path) => `  ${shown(path)}`);
+  const effects = [
+    after.stash && after.stash !== before.stash && 'Your edits are kept as stash@{0}.',
+    paths.length > 0 && `The status of these has changed:\n${listed(lines, LIST_LENGTH)}`,
+  ].filter((effect) => typeof effect === 'string');
+  if (!hasMoved && effects.length === 0) return [];
+  return [`It was partly done. HEAD is ${hasMoved ? 'now' : 'still'} ${place}.`, ...effects];
+}

@@ -1,0 +1,107 @@
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { denied, paths, realPathOf } from '@tenon-mcp/protocol/roots';
+import { objectSources } from './borrowing.ts';
+import { pointerIn } from './locate.ts';
+import { localPathsOf, submodulesOf } from './reach.ts';
+import type { Location, Repository } from './repository.ts';
+
+const GITFILE_MAX_BYTES = 2 ** 20;
+
+export function isInAny(folders: string[], path: string): boolean {
+  return folders.some((folder) => paths.contains(folder, path));
+}
+
+/** Whether git took `path`, or a folder above it, for a git directory by its looks alone. */
+export function isImplicit({ gitDirectory }: Location, path: string): boolean {
+  return paths.contains(gitDirectory, path) && basename(gitDirectory) !== '.git';
+}
+
+/**
+ * Which git directories one request may use. Whatever can write files can build one, with hooks
+ * and borrowed objects, anywhere but in `.git`. So any other counts only where the user named it.
+ */
+export class Grant {
+  /** All that the user allowed, with the git directories of the repositories that they named. */
+  readonly #folders: string[];
+  /** The git directories that the user named. */
+  readonly #named: string[];
+
+  constructor(folders: string[], named: string[]) {
+    this.#folders = [...folders, ...named];
+    this.#named = named;
+  }
+
+  /** A `.git` file can point at any repository. One outside counts only if it points back. */
+  reaches({ top, gitDirectory, commonDirectory }: Location): boolean {
+    if (this.#holds(gitDirectory) && this.#holds(commonDirectory)) return true;
+    const isLinkedWorkTree = dirname(dirname(gitDirectory)) === commonDirectory;
+    return isLinkedWorkTree && pointerIn(gitDirectory, 'gitdir') === join(top, '.git');
+  }
+
+  /** `path` is where git began to look. */
+  checkGitDirectory(location: Location, path: string): void {
+    const { gitDirectory, commonDirectory } = location;
+    const isTrusted = (folder: string): boolean =>
+      paths.isInGit(folder) ||
+      !this.#holds(folder) ||
+      this.#named.includes(folder) ||
+      // That of a linked work tree or a submodule, reached by its `.git` file.
+      (!isImplicit(location, path) &&
+        this.#named.some((one) => isInAny([join(one, 'worktrees'), join(one, 'modules')], folder)));
+    const unnamed = [commonDirectory, gitDirectory].find((folder) => !isTrusted(folder));
+    if (unnamed) {
+      throw denied(
+        `${unnamed} is a bare repository or a separate git directory, which counts only where the user names it. Start the server with: -r ${unnamed}`,
+      );
+    }
+  }
+
+  async checkObjects(repository: Repository): Promise<void> {
+    const { top, commonDirectory } = repository.location;
+    const isAllowed = (source: string): boolean =>
+      paths.contains(commonDirectory, source) || this.#holds(source);
+    if ((await objectSources(repository)).every(isAllowed)) return;
+    throw denied(
+      `${top} borrows objects from outside the allowed repositories, by objects/info/alternates or a link. The user can allow the lender too, with another -r.`,
+    );
+  }
+
+  async checkSubmodules(repository: Repository): Promise<void> {
+    for (const location of await submodulesOf(repository)) {
+      this.checkGitDirectory(location, location.top);
+      await this.checkSubmodules(repository.at(location));
+    }
+  }
+
+  /** Git runs in a remote on this machine. One outside the allowed folders is the user's own choice. */
+  async checkRemote(repository: Repository, url: string): Promise<void> {
+    for (const path of localPathsOf(url, repository.location.top)) {
+      const real = realPathOf(path);
+      const isInside =
+        this.#holds(real) || this.#holds(join(realPathOf(dirname(path)), basename(path)));
+      if (!isInside || !existsSync(real)) continue;
+      const stats = statSync(real);
+      const isGitfile =
+        stats.isFile() &&
+        stats.size <= GITFILE_MAX_BYTES &&
+        readFileSync(real, 'latin1').startsWith('gitdir:');
+      if (isGitfile && basename(real) !== '.git')
+        throw denied(`The remote ${path} is a file that points at another repository.`);
+      if (!isGitfile && !['.git', 'HEAD'].some((name) => existsSync(join(real, name)))) continue;
+      const folder = isGitfile ? dirname(real) : real;
+      const remote = await repository.find(folder);
+      if (!remote) continue;
+      if (!this.reaches(remote.location))
+        throw denied(
+          `The remote ${path} leads outside the allowed repositories. Allow it with -r.`,
+        );
+      this.checkGitDirectory(remote.location, folder);
+      await this.checkObjects(remote);
+    }
+  }
+
+  #holds(path: string): boolean {
+    return isInAny(this.#folders, path);
+  }
+}

@@ -1,0 +1,86 @@
+import { posix } from 'node:path';
+import { failure, GitError, type Outcome } from './git.ts';
+import type { Repository } from './repository.ts';
+
+/** A place in the work tree that git is about to write. */
+export interface Write {
+  /** In Latin-1, which keeps every byte of a name. */
+  path: string;
+  isSubmodule: boolean;
+  renamedFrom?: string;
+}
+
+const SUBMODULE = '160000';
+/** In `git diff --raw -z`, only a rename has two paths. */
+const RECORD = /:\d+ (\d+) \S+ \S+ (?:R\d+\0([^\0]*)|\w+)\0([^\0]*)\0/g;
+
+/** It runs as a change, so that a partial clone can fetch what it lacks. A failure is a refusal. */
+async function list(repository: Repository, args: string[]): Promise<string> {
+  const outcome = await repository.change(args, { maxBytes: Infinity, mayFail: true });
+  if (outcome.status !== 0) throw unchecked(args[0], outcome);
+  return outcome.bytes.toString('latin1');
+}
+
+function unchecked(command: string | undefined, outcome: Outcome): GitError {
+  const { message } = failure(command, outcome);
+  return new GitError(
+    `Git could not tell what this would overwrite, so it was refused: ${message}`,
+  );
+}
+
+/** The files that a `git diff` names. */
+export async function writesIn(repository: Repository, comparison: string[]): Promise<Write[]> {
+  const flags = ['--raw', '-z', '--no-renames', '--ignore-submodules=dirty'];
+  const records = await list(repository, ['diff', ...flags, ...comparison, '--']);
+  return [...records.matchAll(RECORD)].map(([, mode, renamedFrom, path = '']) => ({
+    path,
+    isSubmodule: mode === SUBMODULE,
+    renamedFrom,
+  }));
+}
+
+/** What merging `theirs` into HEAD may write, where git cannot try the merge in memory. */
+export async function writesOfMerging(repository: Repository, theirs: string): Promise<Write[]> {
+  const [head] = await repository.resolve('HEAD');
+  const found = head
+    ? await repository.change(['merge-base', '--all', head, theirs], { mayFail: true })
+    : undefined;
+  if (found && found.status !== 0 && found.stderr) throw unchecked('merge-base', found);
+  const bases = found?.text.match(/\w+/g) ?? [];
+  if (bases.length > 0)
+    return (await Promise.all(bases.map((base) => writesSince(repository, base, theirs)))).flat();
+  const entries = await list(repository, ['ls-tree', '-r', '-z', theirs]);
+  return [...entries.matchAll(/(\d+) [^\t]*\t([^\0]*)\0/g)].map(([, mode, path = '']) => ({
+    path,
+    isSubmodule: mode === SUBMODULE,
+  }));
+}
+
+/** What `theirs` changed since `base`, and where a folder that one side renamed sends the other's files. */
+export async function writesSince(
+  repository: Repository,
+  base: string,
+  theirs: string,
+): Promise<Write[]> {
+  const since = (tip: string): Promise<Write[]> =>
+    writesIn(repository, ['--find-renames', '-l0', '--diff-filter=d', base, tip]);
+  const [incoming, own] = await Promise.all([since(theirs), since('HEAD')]);
+  return [...incoming, ...relocated(incoming, own), ...relocated(own, incoming)];
+}
+
+function relocated(writes: Write[], otherSide: Write[]): Write[] {
+  const moves = new Map<string, Set<string>>();
+  for (const { path, renamedFrom = path } of otherSide) {
+    let [from, to] = [posix.dirname(renamedFrom), posix.dirname(path)];
+    for (; from !== to && from !== '.'; [from, to] = [posix.dirname(from), posix.dirname(to)])
+      moves.set(from, (moves.get(from) ?? new Set<string>()).add(to));
+  }
+  return writes.flatMap(({ path, isSubmodule }) =>
+    [...path.matchAll(/\//g)].flatMap(({ index }) =>
+      [...(moves.get(path.slice(0, index)) ?? [])].map((folder) => ({
+        path: posix.join(folder, path.slice(index)),
+        isSubmodule,
+      })),
+    ),
+  );
+}
