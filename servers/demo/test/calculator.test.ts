@@ -30,6 +30,15 @@ describe('the calculator', () => {
     ['10 - 2 - 3', '5'],
     ['-7 % 3', '2'],
     ['-0', '0'],
+    ['7 % -3', '-2'],
+    ['7%(-3)', '-2'],
+    ['7%3 + 7 %3', '2'],
+    ['max(1, 500, 900)', '900'],
+    ['max(1,5,20)', '20'],
+    ['max(1000,500)', '1000'],
+    ['pow(1,100)', '1'],
+    ['max(pow(2,3), 1)', '8'],
+    ['round(1.25,1)', '1.3'],
     ['25!', '15511210043330985984000000'],
     ['1e100 + 1 - 1e100', '1'],
     ['.5E1 × 2 ÷ 4 − 1', '1.5'],
@@ -103,6 +112,40 @@ describe('the calculator', () => {
     ['1+'.repeat(1e6), /limit of 10000/],
   ])('mistake %# is named', (expression, cause) => {
     expect(() => calculate(expression)).toThrow(cause);
+  });
+
+  it.each([
+    '200 * 15% + 3',
+    '200*15%-3',
+    '200 * 15 % + 3',
+    '200 * 15 % - 3',
+    '200 * 15% -3',
+    '(200 * 15)% + 3',
+    '15% (200)',
+    '15% of 200',
+    '200 + 15%',
+    '15% * 200',
+    'max(15%, 1)',
+  ])('%s is not taken for a remainder', (expression) => {
+    expect(() => calculate(expression)).toThrow('looks like a percentage');
+  });
+
+  it.each([
+    'max(1,500, 900)',
+    'max(1,500,900)',
+    'min(900, -12,345.67)',
+    'max(1,23,456)',
+    'hypot(1,5, 2,5)',
+    'max(1.500,25, 3)',
+    'round(1,234.5)',
+    'round(1,234.56, 1)',
+    'log(1,500)',
+    'sqrt(1,600)',
+    'pow(1,500, 2)',
+    '1,500 + 2',
+    '2 * (1,5 + 1)',
+  ])('%s is not split at its separator', (expression) => {
+    expect(() => calculate(expression)).toThrow(/"," at position \d+ may be a thousands separator/);
   });
 
   it('agrees with BigInt on whole numbers', () => {

@@ -1,3 +1,10 @@
+import {
+  checkCommas,
+  checkRemainder,
+  joinsDigits,
+  separatorError,
+  type Window,
+} from './ambiguity.ts';
 import { constantNamed } from './constants.ts';
 import {
   divide,
@@ -36,7 +43,7 @@ class Evaluator {
 
   whole(): Value {
     const value = this.#sum();
-    if (this.#next.kind !== 'end') throw unexpected(this.#next, 'an operator');
+    if (this.#next.kind !== 'end') throw this.#instead('an operator');
     return value;
   }
 
@@ -51,6 +58,7 @@ class Evaluator {
       apply;
       apply = operators.get(this.#next.text)
     ) {
+      if (apply === modulo) checkRemainder(this.#window, this.#tokens[this.#index + 2]);
       this.#index++;
       value = this.#inTime(apply(value, operand()));
     }
@@ -89,8 +97,15 @@ class Evaluator {
     if (!apply) throw new MathError(`Unknown name "${name.slice(0, 50)}" at position ${position}.`);
     if (!this.#take('(')) throw unexpected(this.#next, '"("');
     const inputs = [this.#sum()];
-    while (this.#take(',')) inputs.push(this.#sum());
+    const commas: Window[] = [];
+    while (this.#next.text === ',') {
+      commas.push(this.#window);
+      this.#index++;
+      inputs.push(this.#sum());
+    }
     this.#closed(inputs);
+    // With no argument to spare, as in pow(2,100), each comma must be between two.
+    if (inputs.length > least) checkCommas(commas);
     if (inputs.length >= least && inputs.length <= most) return apply(...inputs);
     const wanted =
       most === 1 ? '1 argument' : `${[...new Set([least, most])].join(' or ')} arguments`;
@@ -98,8 +113,19 @@ class Evaluator {
   }
 
   #closed<Inside>(inside: Inside): Inside {
-    if (!this.#take(')')) throw unexpected(this.#next, '")"');
+    if (!this.#take(')')) throw this.#instead('")"');
     return inside;
+  }
+
+  /** The error for what follows a value in place of `wanted`. */
+  #instead(wanted: string): MathError {
+    const isSeparator = this.#next.text === ',' && joinsDigits(this.#window);
+    return isSeparator ? separatorError(this.#next) : unexpected(this.#next, wanted);
+  }
+
+  /** The next token, which follows a value and is not the end. */
+  get #window(): Window {
+    return this.#tokens.slice(this.#index - 1, this.#index + 2) as Window;
   }
 
   #inTime(value: Value): Value {

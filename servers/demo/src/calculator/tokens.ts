@@ -9,6 +9,8 @@ export interface Token {
   text: string;
   /** From 1. */
   position: number;
+  /** The position just past it. */
+  end: number;
 }
 
 /** The last token is always the end. */
@@ -18,7 +20,9 @@ export function tokenize(expression: string): Token[] {
   }
   const tokens = [...expression.matchAll(TOKEN)].map(({ 0: text, groups, index }): Token => {
     const kind = groups?.number ? 'number' : groups?.name ? 'name' : 'symbol';
-    return { kind, text: SPELLINGS.get(text) ?? text.toLowerCase(), position: index + 1 };
+    const place = { position: index + 1, end: index + 1 + text.length };
+    return { kind, text: SPELLINGS.get(text) ?? text.toLowerCase(), ...place };
   });
-  return [...tokens, { kind: 'end', text: '', position: expression.length + 1 }];
+  const end = expression.length + 1;
+  return [...tokens, { kind: 'end', text: '', position: end, end }];
 }
