@@ -1,7 +1,7 @@
 import type { CallToolResult, ContentBlock } from '@tenon-mcp/protocol/schema';
 import type { Host, HostTool } from '../host.ts';
 import { parseObject } from '../json.ts';
-import type { Model, ToolCall, ToolOutcome, Turn } from '../models/model.ts';
+import type { Model, ModelTurn, ToolCall, ToolOutcome, Turn } from '../models/model.ts';
 import { textOfAll } from '../text.ts';
 
 export const DEFAULT_MAX_STEPS = 20;
@@ -20,7 +20,9 @@ export interface ChatOptions {
 
 export interface Answer {
   text: string;
-  end: 'done' | 'out of steps' | 'out of tokens';
+  end: 'done' | 'out of steps' | 'out of tokens' | 'cut off';
+  /** The API's reason, where the reply was cut off. */
+  cutBy?: string;
 }
 
 /** The loop in which a model picks tools. */
@@ -49,19 +51,13 @@ export class Conversation {
       }));
       const turn = await this.#model.reply({ turns: this.turns, tools, signal, onText });
       // The APIs want a result for every call, even for one that is not made.
-      const end = turn.isCut
-        ? 'out of tokens'
-        : turn.calls.length === 0
-          ? 'done'
-          : step >= maxSteps
-            ? 'out of steps'
-            : undefined;
+      const end = endOf(turn, step >= maxSteps);
       const outcomes = end
         ? turn.calls.map((call) => failed(call, `Not run: the reply was ${end}.`))
         : await this.#run(turn.calls, offered, signal);
       this.turns.push(turn, ...(outcomes.length > 0 ? [{ role: 'tools' as const, outcomes }] : []));
       signal.throwIfAborted();
-      if (end) return { text: turn.text, end };
+      if (end) return { text: turn.text, end, ...(turn.cutBy && { cutBy: turn.cutBy }) };
     }
   }
 
@@ -72,7 +68,8 @@ export class Conversation {
       const tool = offered.find(({ name }) => name === call.name);
       const input = parseObject(call.input || '{}');
       if (!tool) starts.push(() => failed(call, `There is no tool ${call.name}.`));
-      else if (!input) starts.push(() => failed(call, 'The arguments are not a JSON object.'));
+      else if (!input)
+        starts.push(() => failed(call, 'Not run: the arguments are not a JSON object.'));
       else if (signal.aborted || !(await this.#options.approve(tool, input, signal))) {
         starts.push(() => failed(call, 'The user did not allow this call.'));
       } else starts.push(() => this.#call(call, tool, input, signal));
@@ -107,6 +104,12 @@ export class Conversation {
     this.#options.onResult?.(tool, input, result);
     return { id: call.id, content: forModel(result), isError: result.isError ?? false };
   }
+}
+
+function endOf({ isCut, cutBy, calls }: ModelTurn, isLastStep: boolean): Answer['end'] | undefined {
+  if (isCut) return cutBy ? 'cut off' : 'out of tokens';
+  if (calls.length === 0) return 'done';
+  return isLastStep ? 'out of steps' : undefined;
 }
 
 function failed({ id }: ToolCall, text: string): ToolOutcome & CallToolResult {

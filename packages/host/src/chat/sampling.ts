@@ -31,7 +31,7 @@ export async function sampleWith(
       : { role: 'assistant', text: textOfAll(content), calls: [] };
   });
   const maxTokens = Math.min(params.maxTokens, MAX_TOKENS);
-  const { text, isCut } = await model.reply({
+  const { text, isCut, cutBy } = await model.reply({
     turns,
     system: params.systemPrompt,
     maxTokens,
@@ -41,6 +41,6 @@ export async function sampleWith(
     role: 'assistant',
     model: model.name,
     content: { type: 'text', text },
-    stopReason: isCut ? 'maxTokens' : 'endTurn',
+    stopReason: isCut ? (cutBy ?? 'maxTokens') : 'endTurn',
   };
 }

@@ -94,7 +94,8 @@ export function chat(commandLine: CommandLine): Promise<number> {
         try {
           const answer = await conversation.send(message, signal).finally(endLine);
           if (flags.json) console.log(visibleJson({ ...answer, calls }));
-          if (answer.end !== 'done') say(`Stopped: the model is ${answer.end}.`);
+          const reason = answer.cutBy ? ` (${answer.cutBy})` : '';
+          if (answer.end !== 'done') say(`Stopped: the model is ${answer.end}${reason}.`);
           return answer.end === 'done' ? 0 : 1;
         } catch (error) {
           if (signal.aborted) throw error;

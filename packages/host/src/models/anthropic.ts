@@ -1,9 +1,10 @@
 import Anthropic from '@anthropic-ai/sdk';
 import type { ContentBlock } from '@tenon-mcp/protocol/schema';
 import { textOf } from '../text.ts';
-import { isPicture, type Model, type ModelApi, type ModelTurn, type Turn } from './model.ts';
+import { cutOf, isPicture, type Model, type ModelApi, type ModelTurn, type Turn } from './model.ts';
 
 const DEFAULT_MAX_TOKENS = 8192;
+const CLEAN_ENDS = ['end_turn', 'tool_use', 'stop_sequence'];
 
 function toBlocks(
   content: ContentBlock[],
@@ -31,6 +32,12 @@ function toMessage(turn: Turn): Anthropic.MessageParam {
     return { type: 'tool_result', tool_use_id: id, content: toBlocks(content), is_error: isError };
   });
   return { role: 'user', content };
+}
+
+/** A cut can leave blocks that the API would refuse in every later request. */
+function canBeSentBack(block: Anthropic.ContentBlock): boolean {
+  if (block.type === 'text') return block.text.trim() !== '';
+  return block.type !== 'thinking' || Boolean(block.signature);
 }
 
 export function anthropicModel(
@@ -61,17 +68,28 @@ export function anthropicModel(
         ...(offered.length > 0 && { tools: offered }),
       };
       const stream = api.messages.stream(request, { signal }).on('text', (text) => onText?.(text));
+      // The library makes an object of any start of JSON, by dropping the unfinished member.
+      const written: string[] = [];
+      stream.on('streamEvent', (event) => {
+        if (event.type !== 'content_block_delta' || event.delta.type !== 'input_json_delta') return;
+        written[event.index] = (written[event.index] ?? '') + event.delta.partial_json;
+      });
       const { content, stop_reason } = await stream.finalMessage();
+      const native = content.filter(canBeSentBack);
       return {
         role: 'assistant',
         text: content.map((block) => (block.type === 'text' ? block.text : '')).join(''),
-        calls: content.flatMap((block) =>
+        calls: content.flatMap((block, index) =>
           block.type === 'tool_use'
-            ? { id: block.id, name: block.name, input: JSON.stringify(block.input) }
+            ? {
+                id: block.id,
+                name: block.name,
+                input: written[index] || JSON.stringify(block.input),
+              }
             : [],
         ),
-        isCut: stop_reason === 'max_tokens',
-        native: content.length > 0 ? content : undefined,
+        ...cutOf(stop_reason, CLEAN_ENDS, 'max_tokens'),
+        native: native.length > 0 ? native : undefined,
       };
     },
   };

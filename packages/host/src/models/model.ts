@@ -17,8 +17,10 @@ export interface ModelTurn {
   role: 'assistant';
   text: string;
   calls: ToolCall[];
-  /** Whether it ran out of tokens. */
+  /** Whether it stopped before the model had finished. None of its calls is then run. */
   isCut?: boolean;
+  /** The API's reason for a cut, unless that is the limit of tokens. */
+  cutBy?: string;
   /** The turn in the API's own form, which may hold thinking that has to be sent back. */
   native?: unknown;
 }
@@ -51,4 +53,14 @@ export interface Model {
 /** The kinds that both APIs take. */
 export function isPicture(block: ContentBlock): block is ContentBlock & { type: 'image' } {
   return block.type === 'image' && /^image\/(png|jpeg|gif|webp)$/.test(block.mimeType);
+}
+
+/** Only the reasons in `clean` count as an end: one that is new, or missing, is a cut. */
+export function cutOf(
+  reason: string | null | undefined,
+  clean: string[],
+  outOfTokens: string,
+): Pick<ModelTurn, 'isCut' | 'cutBy'> {
+  if (reason && clean.includes(reason)) return { isCut: false };
+  return { isCut: true, cutBy: reason === outOfTokens ? undefined : reason || 'no stop reason' };
 }

@@ -1,7 +1,11 @@
 import type { ContentBlock } from '@tenon-mcp/protocol/schema';
 import OpenAI from 'openai';
+import { parseObject } from '../json.ts';
 import { textOf, textOfAll } from '../text.ts';
-import { isPicture, type Model, type ModelApi, type ModelTurn, type Turn } from './model.ts';
+import { cutOf, isPicture, type Model, type ModelApi, type ModelTurn, type Turn } from './model.ts';
+
+/** Some compatible endpoints say `eos` for `stop`. */
+const CLEAN_ENDS = ['stop', 'tool_calls', 'function_call', 'eos'];
 
 type Message = OpenAI.ChatCompletionMessageParam;
 
@@ -27,7 +31,8 @@ function toMessages(turn: Turn): Message[] {
   const calls = turn.calls.map(({ id, name, input }) => ({
     id,
     type: 'function' as const,
-    function: { name, arguments: input },
+    // An endpoint that parses its history would refuse every later request.
+    function: { name, arguments: parseObject(input) ? input : '{}' },
   }));
   return [
     { role: 'assistant', content: turn.text, ...(calls.length > 0 && { tool_calls: calls }) },
@@ -69,7 +74,7 @@ export function openaiModel(
             ? { id: call.id, name: call.function.name, input: call.function.arguments }
             : [],
         ),
-        isCut: choice?.finish_reason === 'length',
+        ...cutOf(choice?.finish_reason, CLEAN_ENDS, 'length'),
       };
     },
   };

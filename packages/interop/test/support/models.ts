@@ -74,8 +74,11 @@ const APIS = {
   },
 };
 
-/** Streams what `script` gives for the tool results so far: a text, or `[name, input]` pairs. */
-export async function scriptedModel(provider, script) {
+/**
+ * Streams what `script` gives for the tool results so far: a text, or `[name, input]` pairs, where
+ * an input that is a string goes out as it is. `alter` may change the events of each reply.
+ */
+export async function scriptedModel(provider, script, alter = (events, _count) => events) {
   const { resultsIn, events } = APIS[provider];
   const requests = [];
   const server = createServer(async (request, response) => {
@@ -86,11 +89,12 @@ export async function scriptedModel(provider, script) {
       ? reply.map(([name, input = {}], index) => ({
           id: `call_${requests.length}_${index}`,
           name,
-          input: JSON.stringify(input),
+          input: typeof input === 'string' ? input : JSON.stringify(input),
         }))
       : [];
     response.writeHead(200, { 'content-type': 'text/event-stream' });
-    for (const event of events(Array.isArray(reply) ? '' : reply, calls)) {
+    const all = [...events(Array.isArray(reply) ? '' : reply, calls)];
+    for (const event of alter(all, requests.length)) {
       response.write(
         `${event.type ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`,
       );
