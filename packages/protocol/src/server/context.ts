@@ -27,6 +27,19 @@ export interface Call {
 }
 
 export class CallContext implements Context {
+  /** An own property, so that `...rest` copies it, but still made only when it is read. */
+  static readonly #signal: PropertyDescriptor = {
+    enumerable: true,
+    configurable: true,
+    get(this: CallContext): AbortSignal {
+      return this.#call.exchange.signal;
+    },
+    set(this: CallContext, value: unknown): void {
+      Object.defineProperty(this, 'signal', { value, writable: true });
+    },
+  };
+
+  declare readonly signal: AbortSignal;
   readonly principal: string | undefined;
   readonly #call: Call;
   readonly #changes: ChangeBus;
@@ -35,10 +48,7 @@ export class CallContext implements Context {
     this.principal = call.exchange.principal;
     this.#call = call;
     this.#changes = changes;
-  }
-
-  get signal(): AbortSignal {
-    return this.#call.exchange.signal;
+    Object.defineProperty(this, 'signal', CallContext.#signal);
   }
 
   readonly progress: Context['progress'] = (progress, total, message) => {

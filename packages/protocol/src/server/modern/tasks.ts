@@ -40,11 +40,15 @@ export async function callAsTask<Shared>(
 /** Runs `attempt` with the task in place of the request, and its questions put through the task. */
 function answering<Shared, Result>(
   task: RunningTask,
-  { server, respondent: { capabilities } }: Round<Shared>,
+  { server, call, respondent: { capabilities } }: Round<Shared>,
   attempt: (round: Round<Shared>) => Promise<Result>,
 ): Promise<Result> {
   const { exchange } = task;
-  const call = { exchange, progressToken: task.stored.task.taskId };
+  // A `prepare` may have handed on the request's `signal` or `progress`: they now follow the task.
+  const request = call.exchange;
+  exchange.signal.addEventListener('abort', () => request.abort());
+  const progressToken = task.stored.task.taskId;
+  Object.assign(call, { exchange, progressToken, progressSent: undefined, logLevel: undefined });
   return untilAnswered(
     exchange,
     (key, question) => task.ask(key, question),
