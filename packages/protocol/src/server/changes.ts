@@ -2,6 +2,7 @@ import { ErrorCode, ProtocolError } from '../jsonrpc/errors.ts';
 import { type JsonObject, type Notification, notification } from '../jsonrpc/messages.ts';
 import type { Change } from '../schema/notifications.ts';
 import { FairShare } from './fair-share.ts';
+import { canonicalUri } from './uri.ts';
 
 const MAX_SUBSCRIPTIONS = 50_000;
 /** A URI is kept, so it counts once more for each time that it is this long. */
@@ -63,7 +64,7 @@ export class ChangeBus {
 }
 
 function topicOf(change: Change): string {
-  return 'list' in change ? change.list : `uri ${change.uri}`;
+  return 'list' in change ? change.list : `uri ${canonicalUri(change.uri)}`;
 }
 
 export function announce(change: Change, params?: JsonObject): Notification {

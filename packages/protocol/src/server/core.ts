@@ -19,6 +19,7 @@ import { perform, type Round, run } from './perform.ts';
 import { Unanswered } from './questions.ts';
 import type { Server } from './server.ts';
 import { tasksRequired } from './tasks/tasks.ts';
+import { canonicalUri, decodeUri } from './uri.ts';
 
 type Handlers = {
   [M in CoreMethod]: <Shared>(params: Params<M>, round: Round<Shared>) => Promise<Result<M>>;
@@ -80,9 +81,10 @@ const handlers: Handlers = {
     { ref, argument: { name, value }, context },
     round,
   ): Promise<Result<'completion/complete'>> {
-    const { prompts, resources } = round.server;
-    const [key, catalog] = ref.type === 'ref/prompt' ? [ref.name, prompts] : [ref.uri, resources];
-    const target = catalog.get(key);
+    const [key, target] =
+      ref.type === 'ref/prompt'
+        ? [ref.name, round.server.prompts.get(ref.name)]
+        : [ref.uri, atAddress(round.server, ref.uri)];
     if (!target) throw invalidParams(`Unknown prompt or resource template: ${quote(key)}`);
     if (!target.argumentNames.includes(name)) {
       throw invalidParams(`${quote(key)} has no argument ${quote(name)}.`);
@@ -158,11 +160,33 @@ async function listResources<Shared>(round: Round<Shared>): Promise<Resource[]> 
   return run(round, listing(common), {});
 }
 
+/** A fixed resource comes before any template. A template gets `..` as it was sent, if it can. */
 function locate<Shared>({ resources }: Server<Shared>, uri: string): Located<Shared> {
-  const exact = resources.get(uri);
-  for (const resource of exact ? [exact] : resources.values()) {
-    const found = resource.locate(uri);
-    if (found) return found;
-  }
+  const canonical = canonicalUri(uri);
+  const first = (spelling: string, isTemplate: boolean): Located<Shared> | undefined => {
+    for (const { template, locate } of resources.values()) {
+      const found = Boolean(template) === isTemplate && locate(uri, spelling);
+      if (found) return found;
+    }
+    return undefined;
+  };
+  const found =
+    resources.get(uri)?.locate(uri, canonical) ??
+    first(canonical, false) ??
+    first(decodeUri(uri), true) ??
+    first(canonical, true);
+  if (found) return found;
   throw new ResourceNotFound(uri);
+}
+
+/** The template or resource that a completion refers to. */
+function atAddress<Shared>(
+  { resources }: Server<Shared>,
+  address: string,
+): ResourceDefinition<Shared> | undefined {
+  const decoded = decodeUri(address);
+  return (
+    resources.get(address) ??
+    [...resources.values()].find((resource) => decodeUri(resource.address) === decoded)
+  );
 }

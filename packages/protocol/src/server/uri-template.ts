@@ -1,3 +1,5 @@
+import { decodeUri } from './uri.ts';
+
 /** The names in a template such as `db://{table}/{+rest}`. */
 export type VariablesOf<Template extends string> =
   Template extends `${string}{${infer Name}}${infer Rest}`
@@ -17,21 +19,26 @@ interface Variable {
 export class UriTemplate {
   readonly names: string[];
   readonly #prefix: string;
-  readonly #variables: Variable[] = [];
+  readonly #variables: Variable[];
 
   constructor(template: string) {
     const [prefix = '', ...parts] = template.split('{');
-    this.#prefix = prefix;
-    for (const [index, part] of parts.entries()) {
+    const variables = parts.map((part, index) => {
       const [, plus, name, followedBy = ''] = /^(\+?)(\w+)\}([^}]*)$/.exec(part) ?? [];
       if (!name || (!followedBy && index < parts.length - 1)) {
         throw new TypeError(`${template}: use {name} and {+name}, with text between any two.`);
       }
-      this.#variables.push({ name, spansSegments: plus === '+', followedBy });
-    }
+      return { name, spansSegments: plus === '+', followedBy };
+    });
+    // Decoded as one URI, with a NUL for each variable, since a host may span several literals.
+    const literals = [prefix, ...variables.map(({ followedBy }) => followedBy)];
+    const [start = '', ...rest] = decodeUri(literals.join('\0')).split('\0');
+    this.#prefix = start;
+    this.#variables = variables.map((one, index) => ({ ...one, followedBy: rest[index] ?? '' }));
     this.names = this.#variables.map(({ name }) => name);
   }
 
+  /** The template's own text is compared in the form that `decodeUri` gives. */
   match(uri: string): Record<string, string> | undefined {
     if (!uri.startsWith(this.#prefix)) return undefined;
     const values: Record<string, string> = {};

@@ -8,6 +8,7 @@ import {
 } from '../../schema/resources.ts';
 import type { Context } from '../context.ts';
 import { ResourceNotFound } from '../errors.ts';
+import { canonicalUri } from '../uri.ts';
 import { UriTemplate, type VariablesOf } from '../uri-template.ts';
 import {
   type Awaitable,
@@ -75,7 +76,8 @@ export interface ResourceDefinition<Shared = unknown> extends Completable<Shared
   list: (context: Context & Shared) => Awaitable<Resource[]>;
   /** Whether `list` reads the context, and so needs the server's `prepare`. */
   listsForCaller: boolean;
-  locate: (uri: string) => Located<Shared> | undefined;
+  /** Matches `spelling`, which is a normal form of the `uri` that the client gave. */
+  locate: (uri: string, spelling: string) => Located<Shared> | undefined;
 }
 
 export function resourceDefinition<Prepared, Shared>(
@@ -83,6 +85,7 @@ export function resourceDefinition<Prepared, Shared>(
 ): ResourceDefinition<Shared> {
   const { uri } = options;
   if (!URL.canParse(uri)) throw new TypeError(`"${uri}" is not a URI, such as notes://today.`);
+  const canonical = canonicalUri(uri);
   return {
     kind: 'resources',
     address: uri,
@@ -90,8 +93,8 @@ export function resourceDefinition<Prepared, Shared>(
     completers: {},
     list: (): Resource[] => [{ uri, ...describe(options) }],
     listsForCaller: false,
-    locate: (asked): Located<Shared> | undefined =>
-      asked === uri ? located(options, { uri }) : undefined,
+    locate: (asked, spelling): Located<Shared> | undefined =>
+      spelling === canonical ? located(options, { uri }, asked) : undefined,
   };
 }
 
@@ -108,8 +111,9 @@ export function templateDefinition<Template extends string, Prepared, Shared>(
     completers: complete,
     list,
     listsForCaller: list.length > 0,
-    locate(uri): Located<Shared> | undefined {
-      const variables = template.match(uri);
+    locate(uri, spelling): Located<Shared> | undefined {
+      // As sent first, so that a value can hold an escaped copy of the text that follows it.
+      const variables = template.match(uri) ?? template.match(spelling);
       if (!variables) return undefined;
       return located(options, { uri, ...variables } as TemplateInput<Template>, uri);
     },
@@ -132,7 +136,7 @@ function describe({
 function located<Input extends { uri: string }, Prepared, Shared>(
   options: Readable<Input, Prepared, Shared>,
   input: Input,
-  uri: string = input.uri,
+  uri: string,
 ): Located<Shared> {
   const toResult = (content: ResourceContent): ReadResourceResult => {
     if (content === undefined) throw new ResourceNotFound(uri);

@@ -4,7 +4,14 @@ import { announce, MAX_WATCHED_URIS, tooManyUris } from '../changes.ts';
 import { watchResource } from '../core.ts';
 import { Exchange } from '../exchange.ts';
 import type { Server } from '../server.ts';
+import { canonicalUri } from '../uri.ts';
 import type { QuestionLoop } from './question-loop.ts';
+
+interface Watch {
+  ending: AbortController;
+  canonical: string;
+  principal?: string;
+}
 
 /** What one handshake client hears of: every list change, and the resources it subscribed to. */
 export class Subscriptions<Shared> {
@@ -12,7 +19,7 @@ export class Subscriptions<Shared> {
   readonly #questions: QuestionLoop;
   readonly #send: Send;
   readonly #open = new AbortController();
-  readonly #watched = new Map<string, { ending: AbortController; principal?: string }>();
+  readonly #watched = new Map<string, Watch>();
 
   constructor(server: Server<Shared>, questions: QuestionLoop, send: Send) {
     this.#server = server;
@@ -25,11 +32,11 @@ export class Subscriptions<Shared> {
   }
 
   async add(uri: string, exchange: Exchange): Promise<void> {
-    this.remove(uri);
+    this.#end(uri);
     if (this.#open.signal.aborted) return;
     if (this.#watched.size >= MAX_WATCHED_URIS) throw tooManyUris();
     const ending = new AbortController();
-    this.#watched.set(uri, { ending, principal: exchange.principal });
+    this.#watched.set(uri, { ending, canonical: canonicalUri(uri), principal: exchange.principal });
     const changed = (): void => {
       if (!ending.signal.aborted) this.#send(announce({ uri }));
     };
@@ -39,12 +46,20 @@ export class Subscriptions<Shared> {
         return watchResource(uri, round, { ended: ending.signal, changed });
       });
     } catch (error) {
-      if (!ending.signal.aborted) this.remove(uri);
+      if (!ending.signal.aborted) this.#end(uri);
       throw error;
     }
   }
 
+  /** Ends the subscriptions to a resource, however its URI was spelled. */
   remove(uri: string): void {
+    const wanted = canonicalUri(uri);
+    for (const [spelling, { canonical }] of this.#watched) {
+      if (canonical === wanted) this.#end(spelling);
+    }
+  }
+
+  #end(uri: string): void {
     this.#watched.get(uri)?.ending.abort();
     this.#watched.delete(uri);
   }
@@ -61,6 +76,6 @@ export class Subscriptions<Shared> {
 
   close(): void {
     this.#open.abort();
-    for (const uri of this.#watched.keys()) this.remove(uri);
+    for (const uri of this.#watched.keys()) this.#end(uri);
   }
 }
