@@ -75,3 +75,11 @@ describe('a server process', () => {
     },
   );
 });
+
+it("--log-requests and the author's onRequest both hear of a request", async () => {
+  const { client, exited, stderr } = spawnServer(process.execPath, [script, '--log-requests']);
+  await call(client).catch(() => {});
+  await client.close();
+  await exited;
+  expect(stderr()).toMatch(/"name":"it".*onRequest heard of it/s);
+});

@@ -66,7 +66,11 @@ async function start<Declared extends Flags, Shared>(
   restoreStdout();
   server.options.stateKey ??= stateKey;
   if (flags['log-requests']) {
-    server.options.onRequest = (record): void => console.error(JSON.stringify(record));
+    const { onRequest } = server.options;
+    server.options.onRequest = (record): void => {
+      console.error(JSON.stringify(record));
+      onRequest?.(record);
+    };
   }
   if (!flags.http) return serveStdio(server, { maxMessageBytes });
   // Loaded late, so that a server on stdio starts without it.

@@ -3,6 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createServer, defineTool } from '@tenon-mcp/protocol';
 import { runServer } from '@tenon-mcp/protocol/cli';
+import * as z from 'zod';
 
 const tool = (name, run) => defineTool({ name, description: name, run });
 
@@ -16,7 +17,14 @@ runServer({
     createServer({
       name: 'process-server',
       version: '4.5.6',
+      onRequest: ({ name }) => name === 'it' && console.error('onRequest heard of it'),
       tools: [
+        defineTool({
+          name: 'it',
+          description: 'Asks first.',
+          prepare: (_, { ask }) => ask.user('sure', 'Sure?', z.object({})),
+          run: () => 'confirmed',
+        }),
         tool('chatter', () => {
           console.log('a banner');
           process.stdout.write('more noise');
