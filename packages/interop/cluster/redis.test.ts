@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createServer, defineTool } from '@tenon-mcp/protocol';
+import { createServer, defineTool, MAX_TICKETS } from '@tenon-mcp/protocol';
 import { connectInProcess } from '@tenon-mcp/protocol/testing';
 import { connectRedis } from '@tenon-mcp/redis';
 import { expect, it, onTestFinished, vi } from 'vitest';
@@ -56,6 +56,21 @@ it('an answer and a cancellation reach the instance that runs the task', async (
   await client.request('tasks/cancel', { taskId });
   await expect(client.resumeTask(taskId)).rejects.toMatchObject({ name: 'TaskCancelled' });
   expect(a.signals[0].aborted).toBe(true);
+});
+
+it("past a principal's limit its oldest question is dropped, and no other's", async () => {
+  const { taskStore, close } = await connectRedis({ url: (await startRedis()).url, name: 'test' });
+  onTestFinished(close);
+  const { tickets } = taskStore;
+  const own = Array.from({ length: MAX_TICKETS + 1 }, (_, n) => ({
+    id: `${n}`,
+    principal: 'a',
+    issuedAt: n,
+  }));
+  const other = { ...own[0], principal: 'b' };
+  for (const ticket of [other, ...own]) await tickets.issue(ticket);
+  const redeemed = [own[0], own[1], other].map((ticket) => tickets.redeem(ticket));
+  expect(await Promise.all(redeemed)).toEqual([false, true, true]);
 });
 
 it('another server on the same Redis sees none of its tasks', async () => {

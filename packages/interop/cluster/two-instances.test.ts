@@ -44,7 +44,7 @@ async function startCluster() {
     onTestFinished(() => client.close());
     return client;
   };
-  return { instances, nginx, open };
+  return { instances, nginx, redis, open };
 }
 
 it('a question is asked by one instance, and its answer taken by the other', async () => {
@@ -62,6 +62,59 @@ it('a question is asked by one instance, and its answer taken by the other', asy
       ['ok'],
     ]),
   );
+});
+
+/** One round of `greet` at one instance: its result, or its error. */
+async function greetAt({ url }, { requestState } = {}) {
+  const _meta = {
+    'io.modelcontextprotocol/protocolVersion': '2026-07-28',
+    'io.modelcontextprotocol/clientCapabilities': { elicitation: {} },
+  };
+  const params = { name: 'greet', _meta, requestState, inputResponses: { name: elicit() } };
+  const response = await fetch(url, {
+    method: 'POST',
+    headers: {
+      authorization: `Bearer ${TOKEN}`,
+      accept: 'application/json, text/event-stream',
+      'content-type': 'application/json',
+      'mcp-protocol-version': '2026-07-28',
+      'mcp-method': 'tools/call',
+      'mcp-name': 'greet',
+    },
+    body: JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params }),
+  });
+  const { result, error } = await response.json();
+  return result ?? error;
+}
+
+it('an answer that is sent to both at once counts once', async () => {
+  const { instances } = await startCluster();
+  for (let trial = 0; trial < 20; trial++) {
+    const asked = await greetAt(instances[trial % 2]);
+    const replies = await Promise.all(
+      [...instances, ...instances].map((one) => greetAt(one, asked)),
+    );
+    expect(replies.map(({ code, resultType }) => code ?? resultType).sort()).toEqual([
+      -32602,
+      -32602,
+      -32602,
+      'complete',
+    ]);
+  }
+});
+
+it('an answer does not count while Redis is away, nor again once Redis has lost its data', async () => {
+  const {
+    instances: [a, b],
+    redis,
+  } = await startCluster();
+  const asked = await greetAt(a);
+  expect((await greetAt(a, asked)).resultType).toBe('complete');
+  await redis.stop();
+  expect((await greetAt(b, asked)).code).toBe(-31000);
+  await redis.restart();
+  await eventually(async () => expect((await greetAt(b, asked)).message).toContain('already used'));
+  expect((await greetAt(b, await greetAt(b))).resultType).toBe('complete');
 });
 
 it.each(['2026-07-28', '2025-11-25'])(

@@ -26,4 +26,10 @@ export {
   type TaskMessage,
   type TaskStore,
 } from './server/tasks/store.ts';
+export {
+  MAX_TICKETS,
+  TICKET_LIFETIME_MS,
+  type Ticket,
+  type TicketStore,
+} from './server/tickets.ts';
 export { serveStdio } from './stdio/serve.ts';

@@ -172,12 +172,6 @@ describe('modern request state', () => {
     expect(ahead.inputRequests).toHaveProperty('second');
   });
 
-  it('accepts answers that come with no state', async () => {
-    const { resume } = await firstRound();
-    const inputResponses = { first: accept('A'), second: accept('B') };
-    expect(textOf(await resume({ requestState: undefined, inputResponses }))).toBe('ran');
-  });
-
   it('names the capability that is missing', async () => {
     const client = await connect(twoQuestions(), { capabilities: { elicitation: { url: {} } } });
     await expect(call(client)).rejects.toMatchObject({

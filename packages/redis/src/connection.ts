@@ -39,7 +39,10 @@ export async function replyTo<Reply>(command: Promise<Reply>): Promise<Reply> {
   } catch (error) {
     // A refusal, as when memory is full, is one that the operator has not heard of yet.
     if (error instanceof ErrorReply) console.error(`Redis refused a command: ${error.message}`);
-    throw new ProtocolError(ErrorCode.busy, 'The store of tasks cannot be used just now.');
+    throw new ProtocolError(
+      ErrorCode.busy,
+      'The store of tasks and questions cannot be used just now.',
+    );
   } finally {
     clearTimeout(timer);
   }

@@ -1,8 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { abandoned, type StoredTask, type TaskMessage, type TaskStore } from '@tenon-mcp/protocol';
+import {
+  abandoned,
+  type StoredTask,
+  type TaskMessage,
+  type TaskStore,
+  type TicketStore,
+} from '@tenon-mcp/protocol';
 import { hasEnded } from '@tenon-mcp/protocol/schema';
 import { type Connection, replyTo } from './connection.ts';
+import { RedisTicketStore } from './ticket-store.ts';
 
 const BEAT_S = 1;
 /** How long a message waits for an instance that has stopped taking them. */
@@ -19,6 +26,7 @@ const SAVE_UNLESS_ENDED = `
  * a list as its inbox. A task whose instance has lost its lease fails when it is next looked at.
  */
 export class RedisTaskStore implements TaskStore {
+  readonly tickets: TicketStore;
   readonly #id = randomUUID();
   readonly #commands: Connection;
   readonly #prefix: string;
@@ -28,6 +36,7 @@ export class RedisTaskStore implements TaskStore {
   #graceEndsAt = 0;
 
   constructor(commands: Connection, prefix: string, leaseMs: number) {
+    this.tickets = new RedisTicketStore(commands, prefix);
     this.#commands = commands;
     this.#prefix = prefix;
     this.#leaseMs = leaseMs;

@@ -28,7 +28,9 @@ async function askModel(ask: Ask, key: string, text: string): Promise<string> {
 }
 
 async function askName(ask: Ask): Promise<string> {
-  return `Hello, ${(await ask.user('user_name', 'What is your name?', Name))?.name ?? 'stranger'}!`;
+  // The suite sends this answer without having been asked.
+  const answer = await ask.user('user_name', 'What is your name?', Name, { reusable: true });
+  return `Hello, ${answer?.name ?? 'stranger'}!`;
 }
 
 function confirm(ask: Ask): Promise<unknown> {

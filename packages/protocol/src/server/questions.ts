@@ -26,11 +26,16 @@ export type ModelRequest = Omit<SamplingParams, 'includeContext'>;
  */
 export interface Ask {
   can(ability: Ability): boolean;
-  /** The filled-in form, or nothing if the user declined. Never ask for a secret this way. */
+  /**
+   * The filled-in form, or nothing if the user declined. Never ask for a secret this way.
+   * The answer counts once. Set `reusable` only where it permits nothing, as a choice of city: a
+   * client may then send it again, or before it is asked.
+   */
   user<Form extends z.ZodObject>(
     key: string,
     message: string,
     form: Form,
+    options?: { reusable?: boolean },
   ): Promise<z.output<Form> | undefined>;
   /** Whether the user agreed to open the page; not whether they finished there. */
   visit(key: string, message: string, url: string): Promise<boolean>;
@@ -43,12 +48,14 @@ export interface Ask {
 export interface Respondent {
   capabilities: ClientCapabilities;
   /** The answer to exactly this question if it has come, or an `AskError` if it never will. */
-  answerTo(key: string, question: Question): unknown;
+  answerTo(key: string, question: Question, countsOnce: boolean): unknown;
 }
 
 /** Ends a round of a request that cannot go on before the client answers. */
 export class Unanswered {
   readonly questions = new Map<string, Question>();
+  /** The keys of those whose answers must not be replayed. */
+  readonly countOnce = new Set<string>();
 }
 
 /** One round of asking. What it records decides the outcome, whatever `prepare` catches. */
@@ -89,15 +96,17 @@ export class Interview implements Ask {
     key: string,
     message: string,
     form: Form,
+    { reusable = false } = {},
   ): Promise<z.output<Form> | undefined> {
     const params = { mode: 'form', message, requestedSchema: toForm(form) } as const;
-    return this.#ask(key, 'elicitation', { method: 'elicitation/create', params }, (answer) => {
+    const read = (answer: unknown): z.output<Form> | undefined => {
       const { action, content = {} } = checkAnswer(key, ElicitResult, answer);
       if (action !== 'accept') return undefined;
       const filled = bounded(form).safeParse(content);
       if (filled.error) throw badAnswer(key, describeIssues(filled.error));
       return filled.data;
-    });
+    };
+    return this.#ask(key, 'elicitation', { method: 'elicitation/create', params }, read, !reusable);
   }
 
   visit(key: string, message: string, url: string): Promise<boolean> {
@@ -125,9 +134,10 @@ export class Interview implements Ask {
     ability: Ability,
     question: Question,
     read: (answer: unknown) => Value,
+    countsOnce = question.method === 'elicitation/create',
   ): Promise<Value> {
     const asked = new Promise<Value>((resolve) => {
-      resolve(read(this.#answer(this.#distinct(key, question), ability, question)));
+      resolve(read(this.#answer(this.#distinct(key, question), ability, question, countsOnce)));
     });
     // When the first of several asks unwinds `prepare`, nothing is left to await the others.
     asked.catch(() => {});
@@ -144,7 +154,7 @@ export class Interview implements Ask {
     return place === 0 ? key : `${key}#${place + 1}`;
   }
 
-  #answer(key: string, ability: Ability, question: Question): unknown {
+  #answer(key: string, ability: Ability, question: Question, countsOnce: boolean): unknown {
     if (!this.can(ability)) {
       this.#refusal ??= new AskError(
         ErrorCode.missingCapability,
@@ -153,11 +163,12 @@ export class Interview implements Ask {
       );
       throw this.#refusal;
     }
-    const answer = this.#respondent.answerTo(key, question);
+    const answer = this.#respondent.answerTo(key, question, countsOnce);
     if (answer instanceof AskError) throw answer;
     if (answer !== undefined) return answer;
     this.#unanswered ??= new Unanswered();
     this.#unanswered.questions.set(key, question);
+    if (countsOnce) this.#unanswered.countOnce.add(key);
     throw this.#unanswered;
   }
 }

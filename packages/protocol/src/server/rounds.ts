@@ -2,7 +2,7 @@ import { ErrorCode } from '../jsonrpc/errors.ts';
 import type { Question } from '../schema/questions.ts';
 import { AskError } from './errors.ts';
 import type { Exchange } from './exchange.ts';
-import { type Respondent, Unanswered } from './questions.ts';
+import { Unanswered } from './questions.ts';
 
 const MAX_ROUNDS = 32;
 
@@ -10,7 +10,7 @@ const MAX_ROUNDS = 32;
 export async function untilAnswered<Result>(
   exchange: Exchange,
   put: (key: string, question: Question) => Promise<unknown>,
-  attempt: (answerTo: Respondent['answerTo']) => Promise<Result>,
+  attempt: (answerTo: (key: string, question: Question) => unknown) => Promise<Result>,
 ): Promise<Result> {
   // Keyed by the whole question, so that a changed question is asked again.
   const answers = new Map<string, unknown>();
@@ -19,7 +19,7 @@ export async function untilAnswered<Result>(
   };
   for (let round = 0; round <= MAX_ROUNDS; round++) {
     try {
-      return await attempt((...asked) => answers.get(JSON.stringify(asked)));
+      return await attempt((key, question) => answers.get(JSON.stringify([key, question])));
     } catch (error) {
       if (!(error instanceof Unanswered) || exchange.aborted) throw error;
       if (round < MAX_ROUNDS) await Promise.all([...error.questions].map(collect));

@@ -67,7 +67,9 @@ async function choose(places: [Place, ...Place[]], ask: Ask): Promise<Choice> {
   const form = z.object({
     place: z.enum(places.map(({ label }) => label)).meta({ title: 'Place' }),
   });
-  const answer = await ask.user('place', 'Which of these places do you mean?', form);
+  const answer = await ask.user('place', 'Which of these places do you mean?', form, {
+    reusable: true,
+  });
   const place = places.find(({ label }) => label === answer?.place);
   if (!place) throw new ToolError('The user chose no place.');
   return { place, others: [] };

@@ -1,26 +1,31 @@
-import { createHash, createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
+import { createHash, createHmac, randomBytes, randomUUID, timingSafeEqual } from 'node:crypto';
 import { isObject, type JsonObject } from '../../jsonrpc/messages.ts';
 import type { Question } from '../../schema/questions.ts';
 import { invalidParams } from '../errors.ts';
 import type { Unanswered } from '../questions.ts';
+import { TICKET_LIFETIME_MS, type Ticket, type TicketStore } from '../tickets.ts';
 
-const LIFETIME_MS = 15 * 60_000;
 const processKey = randomBytes(32);
 
 interface Entry {
   /** The digest of the question: when a question changes, its old answer no longer counts. */
   question: string;
   answer?: unknown;
+  /** Its answer is taken only in exchange for the state's ticket. */
+  countsOnce?: boolean;
 }
 
 interface State {
   expires: number;
   entries: [key: string, Entry][];
+  ticket?: Omit<Ticket, 'principal'>;
 }
 
 export interface Resumption {
   /** All that the state is bound to: the server, the caller, the method and its arguments. */
   subject: unknown;
+  principal: string | undefined;
+  tickets: TicketStore;
   stateKey: string | undefined;
   requestState: string | undefined;
   inputResponses: JsonObject | undefined;
@@ -30,31 +35,61 @@ export interface Resumption {
 export class RequestState {
   readonly #resumption: Resumption;
   readonly #fresh: Map<string, unknown>;
-  readonly #earlier: Map<string, Entry> | undefined;
   readonly #used = new Map<string, Entry>();
+  #earlier: Map<string, Entry> | undefined;
+  #isRedeemed = false;
 
-  constructor(resumption: Resumption) {
-    const { requestState, inputResponses = {} } = resumption;
+  private constructor(resumption: Resumption) {
     this.#resumption = resumption;
-    this.#fresh = new Map(Object.entries(inputResponses));
-    this.#earlier = requestState === undefined ? undefined : this.#open(requestState);
+    this.#fresh = new Map(Object.entries(resumption.inputResponses ?? {}));
   }
 
-  answerTo(key: string, asked: Question): unknown {
+  /**
+   * A round that brings a user's answer uses up its state, and the next round gets a new one.
+   * https://modelcontextprotocol.io/specification/2026-07-28/basic/patterns/mrtr#server-requirements-basic-workflow
+   */
+  static async open(resumption: Resumption): Promise<RequestState> {
+    const { requestState, tickets, principal } = resumption;
+    const state = new RequestState(resumption);
+    if (requestState === undefined) return state;
+    const { entries, ticket } = state.#verify(requestState);
+    state.#earlier = new Map(entries);
+    const bringsAnswer = entries.some(
+      ([key, { countsOnce, answer }]) => countsOnce && (answer ?? state.#fresh.get(key)),
+    );
+    if (!ticket || !bringsAnswer) return state;
+    state.#isRedeemed = await tickets.redeem({ ...ticket, principal });
+    if (state.#isRedeemed) return state;
+    throw invalidParams(
+      "requestState was already used, or the server has restarted, and a user's answer counts once. " +
+        'If it was sent before, the request may have run. To be asked anew, start again without it.',
+    );
+  }
+
+  answerTo(key: string, asked: Question, countsOnce: boolean): unknown {
+    if (countsOnce && !this.#isRedeemed) return undefined;
     const question = digest(asked);
     const entry = this.#earlier?.get(key);
     // A client may answer ahead of being asked, but only with no state at all.
     if (this.#earlier && entry?.question !== question) return undefined;
     const answer = entry?.answer ?? this.#fresh.get(key);
-    this.#used.set(key, { question, answer });
+    this.#used.set(key, { question, answer, ...(countsOnce && { countsOnce }) });
     return answer;
   }
 
   /** The state for the next round: the answers that were used, and the questions now asked. */
-  seal({ questions }: Unanswered): string {
+  async seal({ questions, countOnce }: Unanswered): Promise<string> {
     const entries = new Map(this.#used);
-    for (const [key, asked] of questions) entries.set(key, { question: digest(asked) });
-    const state: State = { expires: Date.now() + LIFETIME_MS, entries: [...entries] };
+    for (const [key, asked] of questions) {
+      entries.set(key, { question: digest(asked), countsOnce: countOnce.has(key) || undefined });
+    }
+    const issuedAt = Date.now();
+    const state: State = { expires: issuedAt + TICKET_LIFETIME_MS, entries: [...entries] };
+    if (state.entries.some(([, { countsOnce }]) => countsOnce)) {
+      const { tickets, principal } = this.#resumption;
+      state.ticket = { id: randomUUID(), issuedAt };
+      await tickets.issue({ ...state.ticket, principal });
+    }
     return this.#sign(Buffer.from(JSON.stringify(state)).toString('base64url'));
   }
 
@@ -64,7 +99,7 @@ export class RequestState {
     return `${payload}.${signature.digest('base64url')}`;
   }
 
-  #open(token: string): Map<string, Entry> {
+  #verify(token: string): State {
     const [payload = ''] = token.split('.', 1);
     const given = Buffer.from(token);
     const expected = Buffer.from(this.#sign(payload));
@@ -77,7 +112,7 @@ export class RequestState {
     if (state.expires < Date.now()) {
       throw invalidParams('requestState has expired. Start again without it.');
     }
-    return new Map(state.entries);
+    return state;
   }
 }
 

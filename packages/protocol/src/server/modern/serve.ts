@@ -8,12 +8,13 @@ import type { Round } from '../perform.ts';
 import { Unanswered } from '../questions.ts';
 import type { Server } from '../server.ts';
 import { tasksRequired } from '../tasks/tasks.ts';
+import { memoryTickets } from '../tickets.ts';
 import { checkVersion, metaOf, readEnvelope } from './envelope.ts';
 import { listen } from './listen.ts';
 import type { RequestState } from './request-state.ts';
 import { callAsTask, serveTaskMethod, takesTasks } from './tasks.ts';
 
-/** Serves a request of the stateless era. Nothing is kept from one request to the next. */
+/** Serves a request of the stateless era. It brings all that is known of its client. */
 export async function serveModern<Shared>(
   server: Server<Shared>,
   request: Request,
@@ -33,7 +34,7 @@ export async function serveModern<Shared>(
     call: { exchange, progressToken: _meta?.progressToken, logLevel: envelope[MetaKey.logLevel] },
     respondent: {
       capabilities,
-      answerTo: (key, question): unknown => state?.answerTo(key, question),
+      answerTo: (key, question, countsOnce): unknown => state?.answerTo(key, question, countsOnce),
     },
     cannotAsk: !info.asks,
   };
@@ -49,7 +50,7 @@ export async function serveModern<Shared>(
     return {
       resultType: 'input_required',
       inputRequests: Object.fromEntries(error.questions),
-      requestState: (state ?? (await openState(server, request, exchange))).seal(error),
+      requestState: await (state ?? (await openState(server, request, exchange))).seal(error),
       _meta: server.meta,
     };
   }
@@ -106,6 +107,7 @@ async function openState<Shared>(
   const { name, uri, arguments: given = {} } = params as JsonObject;
   const { requestState, inputResponses } = params as Params<'tools/call'>;
   const subject = [server.info.name, principal, method, name, uri, given];
-  const { stateKey } = server.options;
-  return new RequestState({ subject, stateKey, requestState, inputResponses });
+  const { stateKey, taskStore } = server.options;
+  const tickets = taskStore?.tickets ?? memoryTickets;
+  return RequestState.open({ subject, principal, tickets, stateKey, requestState, inputResponses });
 }

@@ -1,6 +1,7 @@
 import { ErrorCode } from '../../jsonrpc/errors.ts';
 import type { JsonObject } from '../../jsonrpc/messages.ts';
 import type { Task } from '../../schema/tasks.ts';
+import type { TicketStore } from '../tickets.ts';
 
 export interface StoredTask {
   task: Task;
@@ -15,6 +16,8 @@ export type TaskMessage = { answers: JsonObject } | { cancel: true };
 
 /** Where tasks are looked up. A task runs in the process that created it, and only that saves it. */
 export interface TaskStore {
+  /** Makes a user's answer count once among all the instances, and not once in each. */
+  readonly tickets?: TicketStore;
   /** Resolves once `get` would find it. `hear` is given what is sent to it until it has ended. */
   create(stored: StoredTask, hear: (message: TaskMessage) => void): Promise<void>;
   /** False if the store has given the task up, so that its work should stop. */

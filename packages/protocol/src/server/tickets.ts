@@ -1,0 +1,66 @@
+/** How long a question may wait for its answer. */
+export const TICKET_LIFETIME_MS: number = 15 * 60_000;
+/** How many tickets a store remembers for one principal. */
+export const MAX_TICKETS = 10_000;
+
+/** The right to answer one round of questions, once. It travels in the signed `requestState`. */
+export interface Ticket {
+  id: string;
+  principal: string | undefined;
+  /** By `Date.now()`. */
+  issuedAt: number;
+}
+
+export interface TicketStore {
+  issue(ticket: Ticket): Promise<void>;
+  /** True at most once for a ticket, also among simultaneous calls. False wherever in doubt. */
+  redeem(ticket: Ticket): Promise<boolean>;
+}
+
+interface Ledger {
+  /** When each redeemed ticket was issued, by its id. */
+  redeemed: Map<string, number>;
+  /** No ticket up to this time is taken, as it may be one that was forgotten. */
+  forgottenUpTo: number;
+  expiry: NodeJS.Timeout;
+}
+
+/**
+ * Remembers the tickets that were redeemed rather than those that were issued, so that it can take
+ * one from another instance that has the same `stateKey`.
+ */
+class MemoryTicketStore implements TicketStore {
+  readonly #ledgers = new Map<string | undefined, Ledger>();
+
+  async issue(): Promise<void> {}
+
+  async redeem({ id, principal, issuedAt }: Ticket): Promise<boolean> {
+    // An earlier process may have redeemed it. The second term holds if the clock was set back.
+    const startedAt = Math.min(performance.timeOrigin, Date.now() - performance.now());
+    const ledger = this.#ledgerOf(principal);
+    const { redeemed } = ledger;
+    if (issuedAt <= Math.max(startedAt, ledger.forgottenUpTo) || redeemed.has(id)) return false;
+    redeemed.set(id, issuedAt);
+    ledger.expiry.refresh();
+    for (const [oldest, time] of redeemed) {
+      if (redeemed.size <= MAX_TICKETS) break;
+      redeemed.delete(oldest);
+      ledger.forgottenUpTo = Math.max(ledger.forgottenUpTo, time);
+    }
+    return true;
+  }
+
+  #ledgerOf(principal: string | undefined): Ledger {
+    const ledger = this.#ledgers.get(principal) ?? {
+      redeemed: new Map(),
+      forgottenUpTo: 0,
+      // Twice the lifetime, as the clock of the instance that issued a ticket may be ahead.
+      expiry: setTimeout(() => this.#ledgers.delete(principal), 2 * TICKET_LIFETIME_MS).unref(),
+    };
+    this.#ledgers.set(principal, ledger);
+    return ledger;
+  }
+}
+
+/** One for the process, since its servers may share a key. */
+export const memoryTickets: TicketStore = new MemoryTicketStore();
