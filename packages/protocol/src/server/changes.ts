@@ -49,7 +49,7 @@ export class ChangeBus {
     const topic = topicOf(change);
     const listeners = this.#topics.get(topic)?.listeners ?? new Set();
     this.#topics.set(topic, { change, listeners: listeners.add(listener) });
-    const weight = 1 + Math.floor(topic.length / LONG_URI);
+    const weight = 1 + Math.floor(('uri' in change ? change.uri.length : 0) / LONG_URI);
     this.#share.add(principal, weight);
     signal.addEventListener('abort', () => {
       this.#share.add(principal, -weight);
