@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Effort, figure, inTurn, median, printTable, verdict } from './measure.ts';
 import { BARE, memoryOf, OFFICIAL_FILESYSTEM, ours } from './programs.ts';
@@ -7,6 +8,7 @@ import { StdioDriver } from './stdio-driver.ts';
 
 export async function benchStart({ rounds, folder }: Effort): Promise<void> {
   execFileSync('git', ['init', '--quiet', join(folder, 'empty')]);
+  writeFileSync(join(folder, 'empty.db'), '');
   const servers = Object.entries({
     'Bare Node': [BARE],
     'Official filesystem': [OFFICIAL_FILESYSTEM, folder],

@@ -294,6 +294,7 @@ it('the filesystem server: files, paths, counts and searches', async () => {
 
 it('the SQLite server: rows, values, time and the memo', async () => {
   const server = await onStdio('sqlite', [join(scratch(), 'a.db'), '--timeout', '5']);
+  await server.say('create_table', { query: 'CREATE TABLE t (a)' });
   const endless = 'WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)';
   for (const [tool, input, reason] of [
     ['read_query', { query: `${endless} SELECT * FROM n` }, /first 1,000 rows/],

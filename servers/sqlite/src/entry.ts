@@ -1,5 +1,7 @@
 #!/usr/bin/env node
-import { ENGINE_FLAG } from './engine/jobs.ts';
+import { ENGINE_FLAG, WATCHDOG_FLAG } from './engine/jobs.ts';
 
-// The bundle is a single file, so the processes that run queries start from it too.
-void (process.argv[2] === ENGINE_FLAG ? import('./engine/child.ts') : import('./main.ts'));
+// The bundle is a single file, so the processes that run queries, and their watchdogs, start from it too.
+if (process.argv[2] === ENGINE_FLAG) void import('./engine/child.ts');
+else if (process.argv[2] === WATCHDOG_FLAG) void import('./engine/watchdog.ts');
+else void import('./main.ts');

@@ -1,7 +1,6 @@
-import { homedir } from 'node:os';
-import { resolve } from 'node:path';
 import { milliseconds, runServer, UsageError, wholeNumber } from '@tenon-mcp/protocol/cli';
 import manifest from '../package.json' with { type: 'json' };
+import { locate } from './database/location.ts';
 import { createSqliteServer } from './server.ts';
 import { QueryError } from './sql/errors.ts';
 
@@ -19,17 +18,28 @@ runServer({
     'read-only': { type: 'boolean', description: 'Offer only the tools that read' },
     timeout: { type: 'string', value: 'seconds', description: 'Stop a query after this long (30)' },
     'max-rows': { type: 'string', value: 'n', description: 'The most rows in a reply (1000)' },
+    'max-memory': { type: 'string', value: 'MiB', description: "A query's memory (1024)" },
+    'max-temp': {
+      type: 'string',
+      value: 'MiB',
+      description: "A query's temporary files, beyond twice the database (1024)",
+    },
   },
   create({ flags, operands }) {
-    const [path = 'sqlite_mcp_server.db', ...others] = [flags['db-path'] ?? [], operands].flat();
+    const [location = 'sqlite_mcp_server.db', ...others] = [
+      flags['db-path'] ?? [],
+      operands,
+    ].flat();
     if (others.length > 0) throw new UsageError('Name one database.');
-    if (path === '' || path === ':memory:') throw new UsageError('The database must be a file.');
     try {
+      const { path, readOnly } = locate(location);
       return createSqliteServer({
-        path: resolve(path.replace(/^~(?=[\\/])/, homedir)),
-        readOnly: flags['read-only'] ?? false,
+        path,
+        readOnly: flags['read-only'] || readOnly,
         timeoutMs: milliseconds('timeout', flags.timeout ?? '30'),
         maxRows: wholeNumber('max-rows', flags['max-rows'] ?? '1000', 1, 1_000_000),
+        maxMemoryMib: wholeNumber('max-memory', flags['max-memory'] ?? '1024', 512, 1_000_000),
+        maxTempMib: wholeNumber('max-temp', flags['max-temp'] ?? '1024', 1, 100_000_000),
       });
     } catch (error) {
       throw error instanceof QueryError ? new UsageError(error.message) : error;

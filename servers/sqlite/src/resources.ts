@@ -15,7 +15,8 @@ export const schema = defineResource({
   title: 'Schema',
   description: 'The SQL that defines every table, index, view and trigger.',
   mimeType: 'application/sql',
-  run: (_, { engine, signal }): Promise<string> => engine.read('schema', { offset: 0 }, signal),
+  run: (_, { engine, principal, signal }): Promise<string> =>
+    engine.read('schema', { offset: 0 }, { principal, signal }),
 });
 
 export function tables(engine: Engine): ResourceDefinition<DatabaseContext> {
@@ -26,18 +27,20 @@ export function tables(engine: Engine): ResourceDefinition<DatabaseContext> {
     description: 'The columns, keys and indexes of a table or view.',
     mimeType: 'application/json',
     async list(): Promise<Resource[]> {
-      const names = await engine.read('names', {});
+      const names = engine.exists ? await engine.read('names', {}, {}) : [];
       return names.map((name) => ({ uri: tableUri(name), name, mimeType: 'application/json' }));
     },
     complete: {
-      async table(typed, { signal }): Promise<string[]> {
-        const names = await engine.read('names', {}, signal);
+      async table(typed, { principal, signal }): Promise<string[]> {
+        const names = engine.exists ? await engine.read('names', {}, { principal, signal }) : [];
         return names.filter((name) => name.toLowerCase().startsWith(typed.toLowerCase()));
       },
     },
-    async run({ table }, { signal }): Promise<string | undefined> {
-      const names = await engine.read('names', {}, signal);
-      return names.includes(table) ? engine.read('describe', { table }, signal) : undefined;
+    async run({ table }, { principal, signal }): Promise<string | undefined> {
+      const names = await engine.read('names', {}, { principal, signal });
+      return names.includes(table)
+        ? engine.read('describe', { table }, { principal, signal })
+        : undefined;
     },
   });
 }

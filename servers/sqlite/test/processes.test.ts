@@ -103,16 +103,6 @@ describe('at the start', () => {
     spawnSync(process.execPath, [bundle, ...args], { encoding: 'utf8', input: '', ...options });
   const refusal = (words) => ({ status: 2, stderr: expect.stringContaining(words) });
 
-  it('a missing database is made, with its folder', () => {
-    const cwd = scratch();
-    expect([run([], { cwd }).status, run([join('a b', 'é.db')], { cwd }).status]).toEqual([0, 0]);
-    expect(readdirSync(cwd, { recursive: true }).sort()).toEqual([
-      'a b',
-      join('a b', 'é.db'),
-      'sqlite_mcp_server.db',
-    ]);
-  });
-
   it('--read-only leaves no tool that writes to the file', async () => {
     const { client } = await start(makeDatabase(), ['--read-only']);
     const { tools } = await client.request('tools/list');
@@ -133,7 +123,10 @@ describe('at the start', () => {
     );
     expect(run(['notes.txt'], { cwd })).toMatchObject(refusal('is not a SQLite database'));
     expect(run(['.'], { cwd })).toMatchObject(refusal('is not a file'));
-    expect(run([':memory:'], { cwd })).toMatchObject(refusal('must be a file'));
+    for (const path of [':memory:', 'file::memory:', 'file:a?mode=memory', 'sqlite:///a.db'])
+      expect(run([path], { cwd })).toMatchObject(refusal('must be a file'));
+    expect(run(['file:a%zz'], { cwd })).toMatchObject(refusal('not a valid file: URI'));
+    expect(run([], { cwd }).status).toBe(0);
     expect(run(['a.db', '--db-path', 'b.db'], { cwd })).toMatchObject(refusal('one database'));
     expect(run(['--timeout', '0'], { cwd })).toMatchObject(refusal('--timeout'));
     expect(readdirSync(cwd)).toEqual(['notes.txt']);

@@ -18,7 +18,7 @@ it('changes data and schema, and reports rows', async () => {
     await write('INSERT INTO note VALUES (?); INSERT INTO note VALUES (?), (?)', {
       params: [42, true, 'りんご'],
     }),
-  ).toEqual({ affected_rows: 3 });
+  ).toEqual({ affected_rows: 3, last_insert_rowid: 3 });
   expect(rowsIn(path, 'SELECT * FROM note').flat()).toEqual(['42', '1', 'りんご']);
   expect(await write('DELETE FROM customer WHERE id = 1 RETURNING name')).toEqual({
     affected_rows: 1,
@@ -65,6 +65,7 @@ it('runs a script whole or not at all', async () => {
     "CREATE TRIGGER t AFTER INSERT ON customer BEGIN INSERT INTO purchase (total) SELECT CASE 1 WHEN 1 THEN 2 END; SELECT 'end'; END;";
   expect(await write(`BEGIN TRANSACTION;\r\n${trigger}\r\n${add}\r\nEND;`)).toEqual({
     affected_rows: 1,
+    last_insert_rowid: 4,
   });
   expect(counts(path)).toEqual([4, 4]);
 });
@@ -224,17 +225,6 @@ describe('a loss', () => {
       );
     },
   );
-});
-
-it('asks once, though the table grows while the user thinks', async () => {
-  const path = makeDatabase();
-  let asked = 0;
-  const answer = () => {
-    new Database(path).exec(`INSERT INTO purchase (total) VALUES (${++asked})`).close();
-    return { action: 'accept', content: { confirm: asked < 3 } };
-  };
-  const { write } = await start(path, [], { capabilities: { elicitation: {} }, answer });
-  expect(await write('DELETE FROM purchase')).toEqual({ affected_rows: 4 });
 });
 
 it('keeps foreign keys on for a script that remakes a table with no children', async () => {

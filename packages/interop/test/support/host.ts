@@ -13,6 +13,7 @@ export function allServers() {
   execFileSync('git', ['init', '--quiet', folder]);
   const log = join(folder, 'fickle.log');
   writeFileSync(log, '');
+  writeFileSync(join(folder, 'a.db'), '');
   const node = (...args) => ({ command: process.execPath, args });
   const ours = (name, ...args) => node(resolve(`@tenon-mcp/server-${name}/dist/main.cjs`), ...args);
   const mcpServers = {

@@ -24,6 +24,28 @@ export function tablesInReach(database: Database): string[] {
   );
 }
 
+/**
+ * Throws what COMMIT would for a deferred key. The transaction must be rolled back afterwards.
+ *
+ * The driver does not give SQLite's count of open violations, and `foreign_key_check` reads whole
+ * tables and finds old violations too. But SQLite looks for the children of a new parent row only
+ * while that count is not zero, and a generated column shows whether it looked.
+ */
+export function checkDeferredKeys(database: Database): void {
+  let hasLooked = false;
+  database.function('tenon_probe', { deterministic: true }, (value: unknown) => {
+    hasLooked = true;
+    return value;
+  });
+  database.exec(`CREATE TEMP TABLE tenon_probe_parent (id INTEGER PRIMARY KEY);
+    CREATE TEMP TABLE tenon_probe_child (
+      value, parent AS (tenon_probe(value)) REFERENCES tenon_probe_parent DEFERRABLE INITIALLY DEFERRED);
+    INSERT INTO tenon_probe_child VALUES (NULL)`);
+  hasLooked = false;
+  database.exec('INSERT INTO tenon_probe_parent VALUES (1)');
+  if (hasLooked) throw new QueryError('FOREIGN KEY constraint failed');
+}
+
 /** A rebuild runs with foreign keys off. Gives a function that throws if it has made orphans. */
 export function watchForOrphans(database: Database): () => void {
   const before = orphansByTable(database);

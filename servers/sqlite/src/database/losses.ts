@@ -16,7 +16,10 @@ const OPENINGS: Record<string, RegExp> = {
 
 /** Something that a statement destroys, and that the user must agree to. */
 export interface Loss {
-  statement: number;
+  /** The object that it befalls. */
+  name: string;
+  /** How many rows the statement changed, by every route. */
+  rows?: number;
   /** Completes "This would …". */
   description: string;
 }
@@ -42,6 +45,7 @@ export interface Changes {
 /** A table, view, index or trigger that a statement acts on. */
 interface Target {
   type: string;
+  name: string;
   /** For a message. */
   shown: string;
   /** For a query. */
@@ -57,7 +61,7 @@ export class LossWatch {
   readonly #losses: Loss[] = [];
   /** The tables that a cascade or a trigger could empty. */
   #bystanders: string[] | undefined;
-  #firstSweeping: number | undefined;
+  #isSweeping = false;
 
   constructor(database: Database) {
     this.#database = database;
@@ -83,25 +87,25 @@ export class LossWatch {
           ? `, and delete or change ${count(others, 'more row')} through foreign keys or triggers`
           : '';
       if (description)
-        this.#losses.push({ statement: statement.number, description: description + more });
+        this.#losses.push({
+          name: target.name,
+          rows: changes.total,
+          description: description + more,
+        });
       // One row that is deleted is meant to take its children along.
       else if (others > 0 && !(statement.verb === 'delete' && changes.own === 1))
-        this.#firstSweeping ??= statement.number;
+        this.#isSweeping = true;
     };
   }
 
   finish(): Loss[] {
-    const statement = this.#firstSweeping;
-    if (statement === undefined) return this.#losses;
+    if (!this.#isSweeping) return this.#losses;
     const emptied = (this.#bystanders ?? []).filter(
       (name) => this.#count(`SELECT EXISTS (SELECT 1 FROM ${quoteName(name)})`) === 0,
     );
     const describe = (name: string): string =>
       `delete every row of ${JSON.stringify(excerpt(name))}, through foreign keys or triggers`;
-    return [
-      ...this.#losses,
-      ...emptied.map((name) => ({ statement, description: describe(name) })),
-    ];
+    return [...this.#losses, ...emptied.map((name) => ({ name, description: describe(name) }))];
   }
 
   #watchDrop({ verb }: Statement, { type, shown, quoted, rest }: Target): () => string {
@@ -148,6 +152,7 @@ export class LossWatch {
     if (!type) return undefined;
     return {
       type,
+      name,
       rest,
       shown: JSON.stringify(excerpt(name)),
       quoted: `${schema ? 'main.' : ''}${quoteName(name)}`,

@@ -24,11 +24,13 @@ export interface Settings {
   readOnly: boolean;
   timeoutMs: number;
   maxRows: number;
+  maxMemoryMib: number;
+  maxTempMib: number;
 }
 
 const load = createRequire(import.meta.filename);
 
-function lockWaitMs({ timeoutMs }: Settings): number {
+export function lockWaitMs({ timeoutMs }: Settings): number {
   return Math.min(MAX_LOCK_WAIT_MS, Math.floor(timeoutMs / 2));
 }
 
@@ -38,13 +40,27 @@ export function open(
   timeout = lockWaitMs(settings),
 ): Database {
   const Driver = load('better-sqlite3') as typeof Sqlite;
-  if (!existsSync(settings.path)) throw new QueryError(`${settings.path} does not exist.`);
+  if (!existsSync(settings.path)) throw new QueryError(describeMissing(settings));
   return new Driver(settings.path, { readonly: access === 'read', fileMustExist: true, timeout });
+}
+
+/** An empty database that ends with its connection. */
+export function openStandIn(): Database {
+  return new (load('better-sqlite3') as typeof Sqlite)();
+}
+
+export function describeMissing({ path, readOnly }: Settings): string {
+  return `${path} does not exist.${readOnly ? '' : ' If that path is right, creating a table makes it.'}`;
+}
+
+export function makeFile({ path }: Settings): void {
+  mkdirSync(dirname(path), { recursive: true });
+  closeSync(openSync(path, 'a'));
 }
 
 /** Only a connection that may write can undo what a killed writer left in its journal. */
 export function recover(settings: Settings): void {
-  touch(open(settings, 'write'));
+  if (existsSync(settings.path)) touch(open(settings, 'write'));
 }
 
 function touch(database: Database): void {
@@ -59,20 +75,19 @@ export function codeOf(error: unknown): string {
   return String((error as { code?: unknown }).code);
 }
 
-/** Makes the file if it is missing, and fails now on what would fail every query. */
+/** Fails now on what would fail every query. */
 export function checkDatabase(settings: Settings): void {
   const { path, readOnly } = settings;
   checkAddon();
   try {
-    if (!readOnly && !existsSync(path)) {
-      mkdirSync(dirname(path), { recursive: true });
-      closeSync(openSync(path, 'a'));
-    }
-    if (existsSync(path) && !statSync(path).isFile())
-      throw new QueryError(`${path} is not a file.`);
+    if (!statSync(path).isFile()) throw new QueryError(`${path} is not a file.`);
     touch(open(settings, readOnly ? 'read' : 'write', 0));
   } catch (error) {
     if (codeOf(error).startsWith('SQLITE_BUSY')) return;
+    if (codeOf(error) === 'ENOENT') {
+      if (readOnly) throw new QueryError(describeMissing(settings));
+      return;
+    }
     throw new QueryError(explainFileError(error, settings) ?? (error as Error).message);
   }
 }
@@ -87,7 +102,7 @@ function checkAddon(): void {
         `better-sqlite3 ${version} needs Node 22, and this is ${node}. Use a newer Node, or run "npm install better-sqlite3@12".`,
       );
     }
-    new (load('better-sqlite3') as typeof Sqlite)().close();
+    openStandIn().close();
   } catch (error) {
     if (error instanceof QueryError) throw error;
     const [cause] = (error as Error).message.split('\n');

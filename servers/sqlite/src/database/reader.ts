@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
 import { notARead, planRead } from '../sql/script.ts';
+import { refuseCounters } from './counters.ts';
 import { explain } from './explain.ts';
 import { codeOf, type Database, open, recover, type Settings } from './open.ts';
 import { RowWriter } from './rows.ts';
@@ -76,7 +77,10 @@ export class Reader {
       statSync(this.#settings.path, { bigint: true, throwIfNoEntry: false }) ?? {};
     const file = `${dev} ${ino} ${mtimeNs}`;
     if (this.#connection?.file !== file) this.#disconnect();
-    this.#connection ??= { database: open(this.#settings, 'read'), file };
+    if (!this.#connection) {
+      this.#connection = { database: open(this.#settings, 'read'), file };
+      refuseCounters(this.#connection.database);
+    }
     return this.#connection.database;
   }
 

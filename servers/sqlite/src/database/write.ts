@@ -1,23 +1,35 @@
-import { excerpt, QueryError } from '../sql/errors.ts';
-import { CHANGES_ROWS, checkOnlyCreatesTables, planWrite, type Script } from '../sql/script.ts';
+import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { QueryError } from '../sql/errors.ts';
+import { checkOnlyCreatesTables, planWrite, type Script } from '../sql/script.ts';
 import type { Statement } from '../sql/statements.ts';
 import { explain } from './explain.ts';
-import { hasChildren, watchForOrphans } from './foreign-keys.ts';
-import { type Changes, canLose, describeLosses, type Loss, LossWatch } from './losses.ts';
-import { type Database, open, type Settings } from './open.ts';
+import { checkDeferredKeys } from './foreign-keys.ts';
+import { canLose, describeLosses, type Loss } from './losses.ts';
+import {
+  codeOf,
+  type Database,
+  describeMissing,
+  lockWaitMs,
+  makeFile,
+  open,
+  openStandIn,
+  type Settings,
+} from './open.ts';
 import type { Query } from './reader.ts';
-import { RowWriter } from './rows.ts';
 import { objectsOf } from './schema.ts';
-import { Binder } from './values.ts';
+import { digestContents, namesIn, type Stake, stakeOf } from './stake.ts';
+import { Transaction } from './transaction.ts';
 
-/** Until a transaction has changed this much, it stays in memory and locks no reader out. */
-const SPILL_KIB = 256 * 1024;
+const COMMIT_RETRY_MS = 10;
 
 export interface Write extends Query {
   dryRun?: boolean;
   onlyCreatesTables?: boolean;
-  /** The numbers of the statements whose losses the user has agreed to. Absent if nobody was asked. */
-  approved?: number[] | 'all';
+  /** What the user has agreed to lose. Absent if that is nothing. */
+  approved?: Stake | 'all';
+  /** Set once the script has worked on a stand-in for the missing database. */
+  makesFile?: boolean;
 }
 
 export interface Written {
@@ -26,176 +38,128 @@ export interface Written {
   changedTables: string[];
 }
 
-/** One script on a connection of its own, so that no setting or temporary table outlives it. */
-class Transaction {
-  readonly losses: Loss[] = [];
-  readonly database: Database;
-  readonly #settings: Settings;
-  readonly #rows: RowWriter;
-  readonly #results: string[] = [];
-  #changesQuery: { get(): Changes | undefined } | undefined;
-  #affectedRows = 0;
-  #otherRows = 0;
-  #isCut = false;
-
-  constructor(settings: Settings) {
-    this.#settings = settings;
-    this.#rows = new RowWriter(settings.maxRows);
-    this.database = open(settings, 'write');
-  }
-
-  /** Leaves the transaction open. */
-  run(script: Script, { params }: Query): void {
-    const { database } = this;
-    const binder = new Binder(params);
-    // With foreign keys on, dropping the old table would delete its children.
-    const isRebuild = script.rebuilt.some((table) => hasChildren(database, table));
-    database.exec(`PRAGMA foreign_keys = ${!isRebuild && !script.turnsForeignKeysOff};
-      PRAGMA legacy_alter_table = ${script.movesAside};
-      PRAGMA synchronous = FULL; PRAGMA cache_spill = -${SPILL_KIB}; BEGIN IMMEDIATE`);
-    const checkOrphans = isRebuild ? watchForOrphans(database) : undefined;
-    const watch = new LossWatch(database);
-    for (const statement of script.statements) {
-      try {
-        const judge = watch.before(statement);
-        judge(this.#runOne(statement, binder.argumentsFor(statement)));
-      } catch (error) {
-        const { message } = explain(error, this.#settings, database, statement.sql);
-        const place = `Statement ${statement.number} of ${script.length} (${excerpt(statement.sql)}) failed: `;
-        throw new QueryError(script.length > 1 ? place + message : message);
-      }
-    }
-    binder.checkAllUsed();
-    checkOrphans?.();
-    this.losses.push(...watch.finish());
-    this.#otherRows = watch.otherRows;
-  }
-
-  reply(more: object): string {
-    const [only, second] = this.#results;
-    const results = second
-      ? `,"results":[${this.#results.map((result) => `{${result}}`)}]`
-      : only
-        ? `,${only}`
-        : '';
-    const hasTemporary = this.database.prepare('SELECT 1 FROM temp.sqlite_schema').get();
-    const notes = {
-      ...(this.#otherRows > 0 && { changed_by_keys_or_triggers: this.#otherRows }),
-      ...more,
-      ...(this.#isCut && { omitted: 'The rows of later statements did not fit.' }),
-      ...(hasTemporary ? { temporary: 'Temporary objects end with the call.' } : {}),
-    };
-    return `${JSON.stringify({ affected_rows: this.#affectedRows, ...notes }).slice(0, -1)}${results}}`;
-  }
-
-  #runOne(statement: Statement, args: unknown[]): Changes {
-    const { sql, verb, parameters, isReturning, isExplained } = statement;
-    const before = this.#changes();
-    // A prepared statement holds its memory until the script ends, and a dump has many inserts.
-    if (verb === 'insert' && parameters.length === 0 && !isReturning && !isExplained)
-      this.database.exec(sql);
-    else {
-      const prepared = this.database.prepare(sql);
-      this.#isCut ||= prepared.reader && this.#rows.isFull;
-      if (!prepared.reader || this.#rows.isFull) prepared.run(...args);
-      else this.#results.push(this.#rows.write(prepared, args));
-    }
-    const after = this.#changes();
-    const total = after.total - before.total;
-    const own = total > 0 ? after.own : 0;
-    if (CHANGES_ROWS.has(verb)) this.#affectedRows += own;
-    return { own, total };
-  }
-
-  #changes(): Changes {
-    this.#changesQuery ??= this.database.prepare<[], Changes>(
-      'SELECT changes() AS own, total_changes() AS total',
-    );
-    return this.#changesQuery.get() as Changes;
-  }
+/** Nothing was kept, as what is at stake is not what was approved. */
+export interface Unapproved {
+  stake: Stake;
 }
 
-async function inTransaction<Result>(
+/** A missing database is stood in for by an empty one, so that a script that fails makes no file. */
+async function connected<Result>(
   settings: Settings,
-  work: (transaction: Transaction) => Result,
+  work: (database: Database) => Result,
 ): Promise<Awaited<Result>> {
-  let transaction: Transaction | undefined;
+  const isMissing = !existsSync(settings.path);
+  let database: Database | undefined;
   try {
-    transaction = new Transaction(settings);
-    return await work(transaction);
+    database = isMissing ? openStandIn() : open(settings, 'write');
+    return await work(database);
   } catch (error) {
-    throw explain(error, settings);
+    const explained = explain(error, settings);
+    if (!isMissing) throw explained;
+    throw new QueryError(`${explained.message.replace(/\w$/, '$&.')} ${describeMissing(settings)}`);
   } finally {
     // This rolls back whatever is not committed.
-    transaction?.database.close();
+    database?.close();
   }
 }
 
 /** Runs a script to find what it would destroy, and keeps nothing. */
-export async function rehearse(settings: Settings, request: Query): Promise<Loss[]> {
-  const script = planWrite(request.query);
-  if (!script.statements.some(canLose)) return [];
-  return inTransaction(settings, (transaction) => {
-    transaction.run(script, request);
-    return transaction.losses;
+export async function rehearse(settings: Settings, { query, params }: Query): Promise<Stake> {
+  const script = planWrite(query);
+  if (!script.statements.some(canLose)) return stakeOf([], []);
+  return connected(settings, (database) => {
+    const transaction = new Transaction(database, settings, script);
+    transaction.begin();
+    transaction.run(params);
+    return rollBack(database, transaction.losses);
   });
 }
 
-/** `mayCommit` resolves once the server has promised not to stop this process. */
+/** `mayCommit` resolves once the server has promised not to stop this process before it asks again. */
 export async function write(
   settings: Settings,
   request: Write,
   mayCommit: () => Promise<void>,
-): Promise<Written> {
+): Promise<Written | Unapproved | 'needs the file'> {
+  const { params, dryRun, onlyCreatesTables, approved = stakeOf([], []) } = request;
   const script = planWrite(request.query);
-  if (request.onlyCreatesTables) checkOnlyCreatesTables(script);
-  return inTransaction(settings, async (transaction) => {
-    const { database, losses } = transaction;
+  if (onlyCreatesTables) checkOnlyCreatesTables(script);
+  if (request.makesFile) makeFile(settings);
+  return connected(settings, async (database) => {
+    const transaction = new Transaction(database, settings, script);
     if (script.isVacuum) {
       const vacuum = database.prepare((script.statements[0] as Statement).sql);
-      if (!request.dryRun) vacuum.run();
-      return { reply: transaction.reply({ dry_run: request.dryRun }), changedTables: [] };
+      if (!dryRun) vacuum.run();
+      return { reply: transaction.reply(dryRun ? {} : undefined), changedTables: [] };
     }
-    const definesAnything = script.statements.some(({ verb }) =>
-      ['create', 'drop', 'alter'].includes(verb),
-    );
-    const definitions = (): Map<string, string> =>
-      new Map(
-        definesAnything ? objectsOf(database).map(({ sql, tbl_name }) => [sql, tbl_name]) : [],
-      );
-    const before = definitions();
-    transaction.run(script, request);
-    if (request.dryRun) {
-      const would = losses.length > 0 ? describeLosses(losses) : undefined;
-      return { reply: transaction.reply({ dry_run: true, would }), changedTables: [] };
+    transaction.begin();
+    // The write lock is held from here on, so the data that is compared is the data that is changed.
+    const contents = approved === 'all' ? [] : digestContents(database, approved.names);
+    const changedTables = watchDefinitions(database, script);
+    transaction.run(params);
+    const { losses } = transaction;
+    if (dryRun) {
+      const reply = transaction.reply({ would: describeLosses(losses) || undefined });
+      checkDeferredKeys(database);
+      return { reply, changedTables: [] };
     }
-    checkApproved(losses, request);
-    const after = definitions();
-    const changed = [...before, ...after].filter(([sql]) => before.has(sql) !== after.has(sql));
-    const reply = transaction.reply({});
-    await mayCommit();
-    database.exec('COMMIT');
-    checkpoint(database);
-    return { reply, changedTables: [...new Set(changed.map(([, table]) => table))] };
+    if (approved !== 'all' && stakeOf(losses, contents).digest !== approved.digest)
+      return { stake: rollBack(database, losses) };
+    const reply = onlyCreatesTables ? transaction.creationReply() : transaction.reply();
+    const written = { reply, changedTables: changedTables() };
+    await commit(database, settings, mayCommit);
+    return database.memory && !isBlank(database) ? 'needs the file' : written;
   });
 }
 
-/** In WAL mode, readers that stay open would keep a change out of the main file. */
-function checkpoint(database: Database): void {
+function rollBack(database: Database, losses: Loss[]): Stake {
+  // Nobody should be asked about a script that would fail.
+  checkDeferredKeys(database);
+  database.exec('ROLLBACK');
+  return stakeOf(losses, digestContents(database, namesIn(losses)));
+}
+
+function isBlank(database: Database): boolean {
+  return ['schema_version', 'user_version', 'application_id'].every(
+    (name) => database.pragma(name, { simple: true }) === 0,
+  );
+}
+
+/** Gives a function that names the tables whose definitions have changed since. */
+function watchDefinitions(database: Database, { statements }: Script): () => string[] {
+  if (!statements.some(({ verb }) => ['create', 'drop', 'alter'].includes(verb))) return () => [];
+  const definitions = (): Map<string, string> =>
+    new Map(objectsOf(database).map(({ sql, tbl_name }) => [sql, tbl_name]));
+  const before = definitions();
+  return () => {
+    const after = definitions();
+    const changed = [...before, ...after].filter(([sql]) => before.has(sql) !== after.has(sql));
+    return [...new Set(changed.map(([, table]) => table))];
+  };
+}
+
+/** It waits for readers here and not in SQLite, so that a write can be cancelled while it waits. */
+async function commit(
+  database: Database,
+  settings: Settings,
+  mayCommit: () => Promise<void>,
+): Promise<void> {
+  const deadline = performance.now() + lockWaitMs(settings);
+  database.exec('PRAGMA busy_timeout = 0');
+  while (database.inTransaction) {
+    if (!database.memory) await mayCommit();
+    try {
+      database.exec('COMMIT');
+    } catch (error) {
+      const canWait = codeOf(error) === 'SQLITE_BUSY' && database.inTransaction;
+      if (!canWait || performance.now() > deadline) throw error;
+      await sleep(COMMIT_RETRY_MS);
+    }
+  }
   try {
+    // In WAL mode, readers that stay open would keep a change out of the main file.
     database.pragma('wal_checkpoint(PASSIVE)');
   } catch {
     // The change is committed all the same.
   }
-}
-
-function checkApproved(losses: Loss[], { approved }: Write): void {
-  if (approved === 'all') return;
-  const numbers = new Set(approved);
-  const unapproved = losses.filter(({ statement }) => !numbers.has(statement));
-  if (unapproved.length === 0) return;
-  const next = approved
-    ? 'The data has changed since it was looked at. Call again, and the user will be asked.'
-    : 'If the user agrees to that, call again with confirm: true.';
-  throw new QueryError(`This would ${describeLosses(unapproved)}. ${next}`);
 }

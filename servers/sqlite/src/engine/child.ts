@@ -2,20 +2,23 @@ import { Worker } from 'node:worker_threads';
 import { recover, type Settings } from '../database/open.ts';
 import { Reader } from '../database/reader.ts';
 import { rehearse, write } from '../database/write.ts';
-import type { FromChild, Jobs, ToChild } from './jobs.ts';
+import {
+  type FromChild,
+  type Jobs,
+  type Outcome,
+  type ToChild,
+  WATCHDOG_FLAG,
+  type Watch,
+} from './jobs.ts';
 
-/** A query holds this thread and cannot be interrupted, so another looks out for the server's death. */
-const WATCHDOG = `
-  const { workerData: server } = require('node:worker_threads');
-  setInterval(() => {
-    try {
-      if (process.ppid === server) return process.kill(server, 0);
-    } catch {}
-    process.kill(process.pid, 'SIGKILL');
-  }, 200);`;
+/** What a job leaves behind would count against the next one's limit. */
+const MAX_KEPT_BYTES = 192 * 2 ** 20;
+/** A quicker job has taken little memory, and is not worth a look at it. */
+const QUICK_MS = 10;
 
 const settings = JSON.parse(process.argv[3] as string) as Settings;
 const reader = new Reader(settings);
+const isBusy = new Int32Array(new SharedArrayBuffer(4));
 let commit = (): void => {};
 
 function send(message: FromChild): void {
@@ -25,6 +28,7 @@ function send(message: FromChild): void {
 function mayCommit(): Promise<void> {
   return new Promise((resolve) => {
     commit = resolve;
+    Atomics.store(isBusy, 0, 0);
     send('may I commit?');
   });
 }
@@ -39,14 +43,22 @@ process.on('message', async (message: ToChild) => {
   if (message === 'commit') return commit();
   const { job, input } = message;
   const owner = (job in writing ? writing : reader) as Jobs;
+  const started = performance.now();
+  let outcome: Outcome;
+  Atomics.store(isBusy, 0, 1);
   try {
-    send({ output: (await owner[job](input as never)) ?? null });
+    outcome = { output: (await owner[job](input as never)) ?? null };
   } catch (error) {
-    send({ failure: (error as Error).message });
+    outcome = { failure: (error as Error).message };
   }
+  Atomics.store(isBusy, 0, 0);
+  const isSpent =
+    performance.now() - started > QUICK_MS && process.memoryUsage.rss() > MAX_KEPT_BYTES;
+  send({ ...outcome, isSpent });
 });
 process.on('disconnect', () => process.exit());
 // Ctrl-C reaches the whole process group. It is for the server to say what stops, and when.
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => {});
-new Worker(WATCHDOG, { eval: true, workerData: Number(process.argv[4]) }).unref();
+const workerData: Watch = { settings, server: Number(process.argv[4]), isBusy };
+new Worker(import.meta.filename, { argv: [WATCHDOG_FLAG], workerData }).unref();
 send('ready');

@@ -1,13 +1,24 @@
-import type { Loss } from '../database/losses.ts';
+import type { Settings } from '../database/open.ts';
 import type { Query, Reader } from '../database/reader.ts';
-import type { Write, Written } from '../database/write.ts';
+import type { Stake } from '../database/stake.ts';
+import type { Unapproved, Write, Written } from '../database/write.ts';
 
 export const ENGINE_FLAG = '--tenon-engine';
+export const WATCHDOG_FLAG = '--tenon-watchdog';
+
+/** What a child process gives its watchdog. */
+export interface Watch {
+  settings: Settings;
+  /** The server's process id. */
+  server: number;
+  /** Its one item is 1 while a job runs that may be stopped. */
+  isBusy: Int32Array;
+}
 
 /** What a child process can be asked to do. */
 export interface Jobs extends Pick<Reader, keyof Reader> {
-  rehearse(query: Query): Promise<Loss[]>;
-  write(write: Write): Promise<Written>;
+  rehearse(query: Query): Promise<Stake>;
+  write(write: Write): Promise<Written | Unapproved | 'needs the file'>;
   recover(nothing: object): void;
 }
 
@@ -15,4 +26,6 @@ export type InputOf<Name extends keyof Jobs> = Parameters<Jobs[Name]>[0];
 export type OutputOf<Name extends keyof Jobs> = Awaited<ReturnType<Jobs[Name]>>;
 
 export type ToChild = { job: keyof Jobs; input: unknown } | 'commit';
-export type FromChild = 'ready' | 'may I commit?' | { output: unknown } | { failure: string };
+export type Outcome = { output: unknown } | { failure: string };
+/** A process that `isSpent` holds so much memory that it should get no other job. */
+export type FromChild = 'ready' | 'may I commit?' | (Outcome & { isSpent: boolean });

@@ -1,34 +1,31 @@
 import type { Settings } from '../database/open.ts';
 import { QueryError } from '../sql/errors.ts';
 import { Runner } from './runner.ts';
+import type { Caller, Turns } from './turns.ts';
 
 /** How long a process beyond the first is kept with nothing to do. */
 const SPARE_MS = 30_000;
 
-/** Up to `size` runners, started when they are needed. Those who find none free wait in turn. */
+/** A runner for each place of `turns`, started when it is needed. */
 export class Pool {
   readonly #settings: Settings;
   readonly #all = new Set<Runner>();
-  readonly #waiting: (() => void)[] = [];
+  readonly #turns: Turns;
   readonly #spareTimer = setTimeout(() => this.#stopSpares(), SPARE_MS).unref();
   #idle: Runner[] = [];
-  #places: number;
   #isClosed = false;
 
-  constructor(settings: Settings, size: number) {
+  constructor(settings: Settings, turns: Turns) {
     this.#settings = settings;
-    this.#places = size;
+    this.#turns = turns;
   }
 
-  async use<Result>(
-    work: (runner: Runner) => Promise<Result>,
-    signal?: AbortSignal,
-  ): Promise<Result> {
-    if (this.#places > 0) this.#places--;
-    else await new Promise<void>((resolve) => this.#waiting.push(resolve));
+  async use<Result>(work: (runner: Runner) => Promise<Result>, caller: Caller): Promise<Result> {
+    const turn = this.#turns.enter(caller);
+    if (turn) await turn;
     let runner: Runner | undefined;
     try {
-      signal?.throwIfAborted();
+      caller.signal?.throwIfAborted();
       if (this.#isClosed) throw new QueryError('The server is stopping.');
       this.#idle = this.#idle.filter(({ isAlive }) => isAlive);
       runner = this.#idle.pop() ?? this.#start();
@@ -37,9 +34,7 @@ export class Pool {
       if (runner?.isAlive) this.#idle.push(runner);
       if (this.#isClosed) runner?.stop();
       if (this.#idle.length > 1) this.#spareTimer.refresh();
-      const next = this.#waiting.shift();
-      if (next) next();
-      else this.#places++;
+      this.#turns.leave(caller);
     }
   }
 

@@ -1,4 +1,7 @@
 import { type ChildProcess, fork } from 'node:child_process';
+import { mkdtempSync, rm } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import type { Settings } from '../database/open.ts';
 import { QueryError } from '../sql/errors.ts';
 import {
@@ -21,24 +24,34 @@ export class Runner {
   readonly #timeoutMs: number;
   #isReady = false;
   #isCommitting = false;
+  #isStopDue = false;
+  /** Why the child's watchdog ended it. */
+  #excess = '';
   #onMessage: (message: FromChild) => void = () => {};
   #onExit: (cause: string) => void = () => {};
 
   constructor(settings: Settings) {
     this.#timeoutMs = settings.timeoutMs;
     const args = [ENGINE_FLAG, JSON.stringify(settings), String(process.pid)];
+    // On Windows, the watchdog can tell this process's temporary files only by their folder.
+    const folder = process.platform === 'win32' && mkdtempSync(join(tmpdir(), 'tenon-sqlite-'));
     this.#child = fork(import.meta.filename, args, {
       execArgv: [],
-      stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
+      env: folder ? { ...process.env, TMP: folder } : process.env,
+      stdio: ['ignore', 'pipe', 'inherit', 'ipc'],
+    });
+    this.#child.stdout?.on('data', (text: Buffer) => {
+      this.#excess += text;
     });
     this.#child.on('message', (message: FromChild) => this.#onMessage(message));
     this.exited = new Promise((resolve) => {
       const end = (cause: string): void => {
         this.isAlive = false;
         this.#onExit(cause);
-        resolve();
+        if (folder) rm(folder, { recursive: true, force: true }, () => resolve());
+        else resolve();
       };
-      this.#child.on('exit', (status, signal) => end(signal ?? `status ${status}`));
+      this.#child.on('close', (status, signal) => end(signal ?? `status ${status}`));
       // A message that cannot be sent is followed by an exit. A process that never started is not.
       this.#child.on('error', ({ message }) => this.#child.pid ?? end(message));
     });
@@ -53,7 +66,8 @@ export class Runner {
       let timer: NodeJS.Timeout | undefined;
       let stoppedFor: unknown;
       const stop = (reason: unknown): void => {
-        if (this.stop()) stoppedFor ??= reason;
+        stoppedFor ??= reason;
+        this.stop();
       };
       const cancel = (): void => stop(signal?.reason);
       const start = (): void => {
@@ -65,6 +79,7 @@ export class Runner {
         clearTimeout(timer);
         signal?.removeEventListener('abort', cancel);
         this.#isCommitting = false;
+        this.#isStopDue = false;
       };
       this.#onMessage = (message): void => {
         if (!this.isAlive) return;
@@ -72,10 +87,13 @@ export class Runner {
           this.#isReady = true;
           start();
         } else if (message === 'may I commit?') {
-          this.#isCommitting = true;
-          this.#send('commit');
+          // It asks again when readers kept it from committing.
+          this.#isCommitting = !this.#isStopDue;
+          if (this.#isStopDue) this.stop();
+          else this.#send('commit');
         } else {
           finish();
+          if (message.isSpent) this.stop();
           if ('failure' in message) reject(new QueryError(message.failure));
           else resolve(message.output as OutputOf<Name>);
         }
@@ -85,11 +103,13 @@ export class Runner {
           ? new UnknownOutcome(
               `The process that wrote ended (${cause}) as it committed. Look whether the change is there.`,
             )
-          : new QueryError(
-              `The process that ran the query ended (${cause}). It may have run out of memory.`,
-            );
+          : (stoppedFor ??
+            new QueryError(
+              this.#excess ||
+                `The process that ran the query ended (${cause}). It may have run out of memory.`,
+            ));
         finish();
-        reject(stoppedFor ?? error);
+        reject(error);
       };
       signal?.addEventListener('abort', cancel);
       if (this.#isReady) start();
@@ -97,11 +117,11 @@ export class Runner {
   }
 
   /** A commit is never cut short, so that a write that is reported as stopped is sure not to be kept. */
-  stop(): boolean {
-    if (this.#isCommitting) return false;
+  stop(): void {
+    this.#isStopDue = true;
+    if (this.#isCommitting) return;
     this.isAlive = false;
     this.#child.kill('SIGKILL');
-    return true;
   }
 
   #send(message: ToChild): void {

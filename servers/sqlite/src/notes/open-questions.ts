@@ -1,29 +1,31 @@
 import { createHash } from 'node:crypto';
+import type { Query } from '../database/reader.ts';
+import type { Stake } from '../database/stake.ts';
 
-const KEPT_MS = 15 * 60_000;
 const MAX_KEPT = 1000;
 
-/**
- * A question that has changed is asked again, and in a live database the counts in one never stop
- * changing. So a question keeps its first wording until it is answered.
- */
+/** The writes that were put to a user and not agreed to yet, each with what the user was last told. */
 export class OpenQuestions {
-  readonly #open = new Map<string, { wording: string; expiry: number }>();
+  readonly #open = new Map<string, Stake>();
 
-  keep(key: string, wording: string): string {
-    const id = digest(key);
-    const known = this.#open.get(id);
-    if (known && known.expiry > Date.now()) return known.wording;
-    if (this.#open.size >= MAX_KEPT) this.#open.clear();
-    this.#open.set(id, { wording, expiry: Date.now() + KEPT_MS });
-    return wording;
+  get(question: string): Stake | undefined {
+    return this.#open.get(question);
   }
 
-  forget(key: string): void {
-    this.#open.delete(digest(key));
+  keep(question: string, stake: Stake): void {
+    this.forget(question);
+    this.#open.set(question, stake);
+    const [oldest] = this.#open.keys();
+    if (this.#open.size > MAX_KEPT) this.forget(oldest as string);
+  }
+
+  forget(question: string): void {
+    this.#open.delete(question);
   }
 }
 
-function digest(key: string): string {
-  return createHash('sha256').update(key).digest('base64');
+export function questionKey(principal: string | undefined, { query, params }: Query): string {
+  return createHash('sha256')
+    .update(JSON.stringify([principal, query, params]))
+    .digest('base64');
 }

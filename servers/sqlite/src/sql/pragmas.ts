@@ -1,4 +1,4 @@
-import { QueryError } from './errors.ts';
+import { noDataVersion, QueryError } from './errors.ts';
 import { namedAfter, type Statement } from './statements.ts';
 import { fold, nameOf } from './tokens.ts';
 
@@ -10,7 +10,7 @@ const REPORTS = new Set(
 /** These report when they have no argument. */
 const SETTINGS = new Set(
   `application_id auto_vacuum automatic_index busy_timeout cache_size collation_list compile_options
-  data_version database_list defer_foreign_keys encoding foreign_keys freelist_count function_list
+  database_list defer_foreign_keys encoding foreign_keys freelist_count function_list
   journal_mode legacy_alter_table locking_mode max_page_count module_list page_count page_size
   pragma_list query_only recursive_triggers schema_version secure_delete synchronous temp_store
   user_version`.split(/\s+/),
@@ -40,6 +40,7 @@ export function allowedPragma({ head }: Statement): Pragma {
   const argument = rest.length > 0 ? fold(value.join(' ')) : undefined;
   const onlyReports = REPORTS.has(name) || (SETTINGS.has(name) && argument === undefined);
   if (onlyReports || SETTABLE.includes(name)) return { name, argument, onlyReports };
+  if (name === 'data_version') throw noDataVersion();
   if (name === 'writable_schema') {
     throw new QueryError(
       'PRAGMA writable_schema is not allowed. Restore a dump that has virtual tables with the sqlite3 shell.',

@@ -1,4 +1,4 @@
-import { QueryError } from './errors.ts';
+import { noDataVersion, QueryError } from './errors.ts';
 import { fold, keywordOf, nameOf, type Token, tokensOf } from './tokens.ts';
 
 /** Enough for the longest opening that is looked at. */
@@ -6,6 +6,8 @@ const HEAD_LENGTH = 12;
 const VERBS_AFTER_WITH = new Set(['select', 'values', 'insert', 'replace', 'update', 'delete']);
 /** They load code. */
 const FORBIDDEN_FUNCTIONS = new Set(['load_extension', 'fts3_tokenizer']);
+/** They report on what their connection has done. */
+export const COUNTER_FUNCTIONS: string[] = ['last_insert_rowid', 'changes', 'total_changes'];
 
 export interface Statement {
   sql: string;
@@ -20,7 +22,10 @@ export interface Statement {
   isNarrowed: boolean;
   /** Whether it is a `REPLACE`, or an insert that may update. */
   overwrites: boolean;
+  isUpsert: boolean;
   isReturning: boolean;
+  /** The counter functions that it calls as it runs. */
+  counters: string[];
   /** As they are written: `?`, `?2`, `:name`. */
   parameters: string[];
 }
@@ -33,6 +38,8 @@ class StatementBuilder {
   #depth = 0;
   #isInWith = false;
   #previous: Token | undefined;
+  /** The name before the latest opening parenthesis. */
+  #called = '';
   #lastTwo = ['', ''];
 
   constructor(number: number, start: number) {
@@ -45,7 +52,9 @@ class StatementBuilder {
       isExplained: false,
       isNarrowed: false,
       overwrites: false,
+      isUpsert: false,
       isReturning: false,
+      counters: [],
       parameters: [],
     };
   }
@@ -62,12 +71,14 @@ class StatementBuilder {
     const { statement } = this;
     const keyword = keywordOf(token);
     if (keyword === '(') this.#openParenthesis();
-    if (keyword === ')') this.#depth--;
+    if (keyword === ')') this.#closeParenthesis();
+    if (keyword === 'pragma_data_version') throw noDataVersion();
     if (token.kind === 'parameter') statement.parameters.push(token.text);
     if ((keyword === 'where' || keyword === 'limit') && this.#depth === 0)
       statement.isNarrowed = true;
     if (/^(or replace|do update|replace into)$/.test(`${this.#lastTwo[1]} ${keyword}`))
       statement.overwrites = true;
+    if (keyword === 'update' && this.#lastTwo[1] === 'do') statement.isUpsert = true;
     if (keyword === 'returning') statement.isReturning = true;
     if (!statement.verb) this.#seekVerb(keyword);
     else if (statement.head.length < HEAD_LENGTH) statement.head.push(token);
@@ -82,8 +93,23 @@ class StatementBuilder {
 
   #openParenthesis(): void {
     this.#depth++;
-    const name = this.#previous && fold(nameOf(this.#previous));
-    if (name && FORBIDDEN_FUNCTIONS.has(name)) throw new QueryError(`${name} is not allowed.`);
+    this.#called = this.#previous ? fold(nameOf(this.#previous)) : '';
+    if (FORBIDDEN_FUNCTIONS.has(this.#called))
+      throw new QueryError(`${this.#called} is not allowed.`);
+  }
+
+  #closeParenthesis(): void {
+    this.#depth--;
+    // With arguments it is a table or the like, such as `INSERT INTO changes (a)`.
+    if (!COUNTER_FUNCTIONS.includes(this.#called) || !/\($|^\(\*$/.test(this.#lastTwo.join('')))
+      return;
+    const { verb, head, isExplained, counters } = this.statement;
+    // A trigger, a view or a column's default calls it later.
+    const isStored =
+      verb === 'alter' ||
+      (verb === 'create' &&
+        keywordOf(namedAfter(head, /^(temp(orary)? )?table (if not exists )?/)?.rest[0]) !== 'as');
+    if (!isStored && !isExplained) counters.push(this.#called);
   }
 
   #seekVerb(keyword: string): void {

@@ -9,5 +9,6 @@ export const readQuery = defineTool({
   description: 'Run one SQLite statement that only reads: SELECT, WITH, EXPLAIN or a PRAGMA.',
   input: z.object(queryInput),
   annotations: READS,
-  run: (query, { engine, signal }): Promise<string> => engine.read('query', query, signal),
+  run: (query, { engine, principal, signal }): Promise<string> =>
+    engine.read('query', query, { principal, signal }),
 });

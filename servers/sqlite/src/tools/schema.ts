@@ -13,7 +13,8 @@ export const getSchema = defineTool({
     'The whole schema as SQL: tables with their keys, indexes, views and triggers. Start here.',
   input: paged,
   annotations: READS,
-  run: (page, { engine, signal }): Promise<string> => engine.read('schema', page, signal),
+  run: (page, { engine, principal, signal }): Promise<string> =>
+    engine.read('schema', page, { principal, signal }),
 });
 
 export const listTables = defineTool({
@@ -22,7 +23,8 @@ export const listTables = defineTool({
   description: 'The names of the tables and views.',
   input: paged,
   annotations: READS,
-  run: (page, { engine, signal }): Promise<string> => engine.read('list', page, signal),
+  run: (page, { engine, principal, signal }): Promise<string> =>
+    engine.read('list', page, { principal, signal }),
 });
 
 export const describeTable = defineTool({
@@ -31,6 +33,6 @@ export const describeTable = defineTool({
   description: 'The columns, indexes and foreign keys of a table or view.',
   input: z.object({ table_name: z.string() }),
   annotations: READS,
-  run: ({ table_name: table }, { engine, signal }): Promise<string> =>
-    engine.read('describe', { table }, signal),
+  run: ({ table_name: table }, { engine, principal, signal }): Promise<string> =>
+    engine.read('describe', { table }, { principal, signal }),
 });
