@@ -1,6 +1,5 @@
-import type { Resource, ResourceDefinition } from '@tenon-mcp/protocol';
-import { type DatabaseContext, defineResource, defineResourceTemplate } from './define.ts';
-import type { Engine } from './engine/engine.ts';
+import type { Resource } from '@tenon-mcp/protocol';
+import { defineResource, defineResourceTemplate } from './define.ts';
 
 export const SCHEMA_URI = 'sqlite://schema';
 export const MEMO_URI = 'memo://insights';
@@ -19,31 +18,29 @@ export const schema = defineResource({
     engine.read('schema', { offset: 0 }, { principal, signal }),
 });
 
-export function tables(engine: Engine): ResourceDefinition<DatabaseContext> {
-  return defineResourceTemplate({
-    uriTemplate: 'sqlite://tables/{table}',
-    name: 'table',
-    title: 'Table',
-    description: 'The columns, keys and indexes of a table or view.',
-    mimeType: 'application/json',
-    async list(): Promise<Resource[]> {
-      const names = engine.exists ? await engine.read('names', {}, {}) : [];
-      return names.map((name) => ({ uri: tableUri(name), name, mimeType: 'application/json' }));
+export const tables = defineResourceTemplate({
+  uriTemplate: 'sqlite://tables/{table}',
+  name: 'table',
+  title: 'Table',
+  description: 'The columns, keys and indexes of a table or view.',
+  mimeType: 'application/json',
+  async list({ engine, principal, signal }): Promise<Resource[]> {
+    const names = engine.exists ? await engine.read('names', {}, { principal, signal }) : [];
+    return names.map((name) => ({ uri: tableUri(name), name, mimeType: 'application/json' }));
+  },
+  complete: {
+    async table(typed, { engine, principal, signal }): Promise<string[]> {
+      const names = engine.exists ? await engine.read('names', {}, { principal, signal }) : [];
+      return names.filter((name) => name.toLowerCase().startsWith(typed.toLowerCase()));
     },
-    complete: {
-      async table(typed, { principal, signal }): Promise<string[]> {
-        const names = engine.exists ? await engine.read('names', {}, { principal, signal }) : [];
-        return names.filter((name) => name.toLowerCase().startsWith(typed.toLowerCase()));
-      },
-    },
-    async run({ table }, { principal, signal }): Promise<string | undefined> {
-      const names = await engine.read('names', {}, { principal, signal });
-      return names.includes(table)
-        ? engine.read('describe', { table }, { principal, signal })
-        : undefined;
-    },
-  });
-}
+  },
+  async run({ table }, { engine, principal, signal }): Promise<string | undefined> {
+    const names = await engine.read('names', {}, { principal, signal });
+    return names.includes(table)
+      ? engine.read('describe', { table }, { principal, signal })
+      : undefined;
+  },
+});
 
 export const insights = defineResource({
   uri: MEMO_URI,

@@ -28,7 +28,7 @@ export function createSqliteServer(settings: Settings): Server<DatabaseContext> 
     title: 'SQLite',
     version: manifest.version,
     tools: settings.readOnly ? reading : [...reading, ...writing],
-    resources: [schema, tables(engine), insights],
+    resources: [schema, tables, insights],
     prompts: [demo],
     prepare: () => context,
     explainError: (error) => (error instanceof QueryError ? error.message : undefined),
