@@ -5,4 +5,9 @@ export interface FileContext {
   sandbox: Sandbox;
 }
 
+/** What work on files needs of a request. */
+export interface Work extends FileContext {
+  signal: AbortSignal;
+}
+
 export const { defineTool, defineResourceTemplate } = withContext<FileContext>();

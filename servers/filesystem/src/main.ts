@@ -1,4 +1,4 @@
-import { runServer, UsageError } from '@tenon-mcp/protocol/cli';
+import { pathGlobs, runServer, UNPROTECT_FLAG, UsageError } from '@tenon-mcp/protocol/cli';
 import manifest from '../package.json' with { type: 'json' };
 import { createFilesystemServer } from './server.ts';
 
@@ -17,6 +17,7 @@ runServer({
       value: 'glob',
       description: 'Hide these paths (repeatable)',
     },
+    unprotect: UNPROTECT_FLAG,
     'ignore-roots': { type: 'boolean', description: "Do not follow the client's roots" },
   },
   create({ flags, operands }) {
@@ -27,15 +28,13 @@ runServer({
         'Over HTTP, name a directory: roots would let any client choose its own.',
       );
     }
-    if (flags.deny?.some((glob) => /^(!|$)/.test(glob))) {
-      throw new UsageError('--deny takes a glob that is neither empty nor negated.');
-    }
     return createFilesystemServer({
       directories: operands,
       readOnly: flags['read-only'],
       allowDelete: flags['allow-delete'],
       allowGitWrites: flags['allow-git-writes'],
-      deny: flags.deny,
+      deny: pathGlobs('deny', flags.deny),
+      unprotect: pathGlobs('unprotect', flags.unprotect),
       ignoreRoots: flags['ignore-roots'],
     });
   },

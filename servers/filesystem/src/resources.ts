@@ -2,6 +2,7 @@ import { basename, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Resource, ResourceContent, ResourceDefinition } from '@tenon-mcp/protocol';
 import { paths } from '@tenon-mcp/protocol/roots';
+import { askBeforeReading } from './consent.ts';
 import { defineResourceTemplate, type FileContext } from './define.ts';
 import { labelled, visibleEntries } from './files/list.ts';
 import { readContent } from './files/media.ts';
@@ -31,6 +32,7 @@ export function fileResources(): ResourceDefinition<FileContext> {
     watch({ path }, { sandbox, changed, ended }): void {
       watchPath(sandbox, fromVariable(path), changed, ended);
     },
+    prepare: askBeforeReading(({ path }) => [fromVariable(path)]),
     async run({ path }, { sandbox }): Promise<ResourceContent> {
       const real = sandbox.resolve(fromVariable(path), 'read');
       const stats = statOf(sandbox, real);

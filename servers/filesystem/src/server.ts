@@ -18,6 +18,7 @@ export interface FilesystemOptions {
   allowDelete?: boolean;
   allowGitWrites?: boolean;
   deny?: string[];
+  unprotect?: string[];
   ignoreRoots?: boolean;
 }
 
@@ -37,7 +38,8 @@ const reading = [
 const writing = [writeFile, editFile, createDirectory, moveFile, copyFile];
 
 export function createFilesystemServer(options: FilesystemOptions): Server<FileContext> {
-  const { readOnly, allowDelete, allowGitWrites = false, deny = [], ignoreRoots } = options;
+  const { readOnly, allowDelete, ignoreRoots } = options;
+  const { allowGitWrites = false, deny = [], unprotect = [] } = options;
   const directories = new Directories(options.directories);
   for (const path of directories.scope([]).missing) {
     console.error(`${path} does not exist. It will be allowed once it does.`);
@@ -51,7 +53,9 @@ export function createFilesystemServer(options: FilesystemOptions): Server<FileC
     explainError: explain,
     async prepare({ ask }): Promise<FileContext> {
       const roots = ignoreRoots ? [] : await rootsOf(ask);
-      return { sandbox: new Sandbox({ deny, allowGitWrites, ...directories.scope(roots) }) };
+      return {
+        sandbox: new Sandbox({ deny, unprotect, allowGitWrites, ...directories.scope(roots) }),
+      };
     },
   });
 }

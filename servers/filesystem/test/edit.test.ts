@@ -125,8 +125,10 @@ describe('edit_file', () => {
         const middle = saved.subarray(head.length, saved.length - tail.length);
         // As many lines as before keep the old line ends. Otherwise all are of one kind.
         const oldEnds = old.match(/\r?\n/g) ?? [];
-        const right =
-          lf(added).split('\n').length - 1 === oldEnds.length
+        const hasOnlyCr = /^[^\n]*\r[^\n]*$/.test(before + old + after);
+        const right = hasOnlyCr
+          ? [lf(added).replaceAll('\n', '\r')]
+          : lf(added).split('\n').length - 1 === oldEnds.length
             ? [lf(added).replaceAll('\n', () => oldEnds.shift())]
             : [lf(added), lf(added).replaceAll('\n', '\r\n')];
         expect(right.map((one) => bytes(one))).toContainEqual(middle);

@@ -17,7 +17,7 @@ import {
 describe('punctuation in names', () => {
   it('a name matches itself as a glob, at any depth', () => {
     const name = fc.string({ unit: fc.constantFrom(...'ab1 ,-()[]{}|+!@^$"\'#&'), minLength: 1 });
-    const property = fc.property(name, (one) => globTest(`**/${one}/**`, true)(`x/${one}/y`));
+    const property = fc.property(name, (one) => globTest(`**/${one}/**`)(`x/${one}/y`));
     fc.assert(property, { seed: 1, numRuns: 3000 });
   });
 

@@ -5,6 +5,7 @@ import { describe, expect, it } from 'vitest';
 import { LINUX, POSIX, peakMemory, serve, start } from './support/server.ts';
 
 const PNG = Buffer.from('89504e470d0a1a0a0000000d49484452', 'hex');
+const WAV = Buffer.from('RIFF\0\0\0\0WAVEfmt ');
 const savedAs = {
   'UTF-8': (text) => Buffer.from(text),
   'UTF-8 with a BOM': (text) => Buffer.from(`\ufeff${text}`),
@@ -26,7 +27,7 @@ async function readByPages(ok, path) {
 }
 
 describe.each(Object.entries(savedAs))('text saved as %s', (_, encode) => {
-  it.each(['\n', '\r\n'])('gives its lines, ended by %j', async (end) => {
+  it.each(['\n', '\r\n', '\r'])('gives its lines, ended by %j', async (end) => {
     // U+0A0A and U+0100 put the bytes of a line break inside and between UTF-16 characters.
     const lines = ['a', 'りんご\u0a0a\u0100\u0a0a', '🍎'];
     const { ok, fails } = await serve({ f: encode(lines.join(end) + end) });
@@ -128,7 +129,7 @@ describe('reading', () => {
   it('media comes as an image, audio or a resource, up to a limit', async () => {
     const { call, fails } = await serve({
       'a.PNG': PNG,
-      'b.wav': 'W',
+      'b.wav': WAV,
       c: 'C',
       'big.png': Buffer.alloc(8e6),
     });
@@ -137,11 +138,46 @@ describe('reading', () => {
       { type: 'image', mimeType: 'image/png', data: PNG.toString('base64') },
     ]);
     expect(await read('b.wav')).toEqual([
-      { type: 'audio', mimeType: 'audio/wav', data: btoa('W') },
+      { type: 'audio', mimeType: 'audio/wav', data: WAV.toString('base64') },
     ]);
     expect(await read('c')).toMatchObject([
       { resource: { mimeType: 'application/octet-stream', blob: btoa('C') } },
     ]);
     expect(await fails('read_media_file', { path: 'big.png' })).toContain('limit of 7.00 MB');
+  });
+
+  it('media is typed by its content, and only what models take is an image block', async () => {
+    const svg = '<svg xmlns="http://www.w3.org/2000/svg"/>';
+    const files = {
+      'webp.jpg': Buffer.from('RIFF\0\0\0\0WEBPVP8 '),
+      'jpeg.png': Buffer.from('ffd8ffe000104a464946', 'hex'),
+      unnamed: Buffer.from('GIF89a\0\0'),
+      'scan.tiff': Buffer.from('II*\0\x08\0\0\0'),
+      'scan.png': Buffer.from('II*\0\x08\0\0\0'),
+      'noise.gif': Buffer.from([1, 0, 255]),
+      'error.png': '<html>404</html>',
+      'error.mp3': '<html>404</html>',
+      'logo.svg': svg,
+      'wave.mp3': WAV,
+    };
+    const { call } = await serve(files);
+    const found = {};
+    for (const path of Object.keys(files)) {
+      const [block] = (await call('read_media_file', { path })).content;
+      const { mimeType, text } = block.resource ?? block;
+      found[path] = [block.type, mimeType, ...(text ? [text] : [])];
+    }
+    expect(found).toEqual({
+      'webp.jpg': ['image', 'image/webp'],
+      'jpeg.png': ['image', 'image/jpeg'],
+      unnamed: ['image', 'image/gif'],
+      'scan.tiff': ['resource', 'image/tiff'],
+      'scan.png': ['resource', 'image/tiff'],
+      'noise.gif': ['resource', 'application/octet-stream'],
+      'error.png': ['resource', 'text/plain', '<html>404</html>'],
+      'error.mp3': ['resource', 'application/octet-stream'],
+      'logo.svg': ['resource', 'image/svg+xml', svg],
+      'wave.mp3': ['audio', 'audio/wav'],
+    });
   });
 });

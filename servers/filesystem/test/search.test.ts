@@ -46,6 +46,24 @@ describe('search_files', () => {
     }
   });
 
+  it('takes parentheses in a glob as they stand, and ignores case', async () => {
+    const names = ['IMG_1.JPG', 'Invoice-3.pdf', 'a.jpg', 'report (1).pdf', 'wow!(2).txt'];
+    const { at, ok } = await serve(Object.fromEntries(names.map((name) => [name, 'text'])));
+    for (const [pattern, expected] of [
+      ['*(1)*', ['report (1).pdf']],
+      ['*!(2)*', ['wow!(2).txt']],
+      ['*.jpg', ['IMG_1.JPG', 'a.jpg']],
+      ['*invoice*', ['Invoice-3.pdf']],
+      ['*.@(txt|jpg)', ['IMG_1.JPG', 'a.jpg', 'wow!(2).txt']],
+    ]) {
+      const paths = expected.map((name) => at(name));
+      expect(await ok('search_files', { path: '.', pattern })).toBe(paths.join('\n'));
+      expect(await ok('search_text', { path: '.', pattern: 'text', glob: pattern })).toBe(
+        paths.map((path) => `${path}:1:text`).join('\n'),
+      );
+    }
+  });
+
   it('leaves out what git itself ignores, and says so', async () => {
     const { names, run, at } = await searchable({
       '.gitignore':

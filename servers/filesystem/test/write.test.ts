@@ -78,12 +78,14 @@ describe('overwriting a file', () => {
     const sandbox = new Sandbox({
       ...new Directories([at()]).scope([]),
       deny: [],
+      unprotect: [],
       allowGitWrites: false,
     });
     const writing = replaceContent(
       sandbox,
       sandbox.resolve('a', 'write'),
       Buffer.from('ours'),
+      new AbortController().signal,
       statSync(at('a')),
     );
     writeFileSync(at('a'), 'theirs');

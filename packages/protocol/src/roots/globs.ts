@@ -5,20 +5,24 @@ import { paths } from './paths.ts';
 
 export type PathTest = (path: string) => boolean;
 
+/** `*.@(ts|js)` is an extglob, but the parentheses of `*(1)*` are part of a name. */
+const ALTERNATIVES = /[?*+@!]\([^)]*\|/;
+const ANY_EXTGLOB = /[?*+@!]\(/;
+
 const compiled = new Map<string, PathTest>();
 
-/** Matches with `/` between names, dot files and line breaks included, composed or not. */
-export function globTest(glob: string, ignoreCase: boolean): PathTest {
-  const options = { dot: true, windows: false, flags: ignoreCase ? 'si' : 's' };
-  const matches = picomatch(readings(portable(glob)), options);
+/** Matches with `/` between names, in any letter case, composed or not, dot files included. */
+export function globTest(glob: string, extglobs: RegExp = ALTERNATIVES): PathTest {
+  const options = { dot: true, windows: false, flags: 'si' };
+  const matches = picomatch(readings(portable(glob), extglobs), options);
   return (path) => matches(portable(path));
 }
 
 /** `Taxes (2024)` and `[id].ts` are names as well as patterns, so each reading counts. */
-function readings(glob: string): string[] {
+function readings(glob: string, extglobs: RegExp): string[] {
   const escaping = (special: RegExp): string => glob.replaceAll(special, (one) => `\\${one}`);
-  const asPattern = /[?*+@!]\(/.test(glob) ? glob : escaping(/(?<!\\)[()|+"]/g);
-  return [...new Set([asPattern, escaping(/[()|+"[\]{}!@^$]/g)])];
+  const asPattern = [escaping(/(?<!\\)[()|+"]/g), ...(extglobs.test(glob) ? [glob] : [])];
+  return [...new Set([...asPattern, escaping(/[()|+"[\]{}!@^$]/g)])];
 }
 
 function portable(path: string): string {
@@ -35,7 +39,8 @@ export function coveredBy(globs: string[], granted: Directory[]): PathTest {
     const absolute = isAbsolute(glob);
     const anywhere = absolute ? glob : `**/${glob}`;
     const matches =
-      compiled.get(glob) ?? anyOf([anywhere, `${anywhere}/**`].map((g) => globTest(g, true)));
+      compiled.get(glob) ??
+      anyOf([anywhere, `${anywhere}/**`].map((g) => globTest(g, ANY_EXTGLOB)));
     compiled.set(glob, matches);
     return (path) =>
       (absolute && matches(path)) ||

@@ -1,8 +1,8 @@
-import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { FileError } from '@tenon-mcp/protocol/roots';
 import { findReindented, omitsIndentation } from './indentation.ts';
 import { LineEndKeeper, toLf } from './line-ends.ts';
 import { lineNumbersAt, nearestLines, occurrences, type Replacement } from './match.ts';
+import { checkpoint } from './queue.ts';
 
 const MAX_RESULT_CHARS = 64 * 1024 * 1024;
 const MAX_LINES_NAMED = 20;
@@ -14,10 +14,14 @@ export interface Edit {
 }
 
 /** Applies edits in order, each to the result of the last. Throws if any cannot be placed. */
-export async function applyEdits(original: string, edits: Edit[]): Promise<string> {
+export async function applyEdits(
+  original: string,
+  edits: Edit[],
+  signal?: AbortSignal,
+): Promise<string> {
   const text = new LineEndKeeper(original);
   for (const [index, edit] of edits.entries()) {
-    if (index > 0) await yieldToOthers();
+    if (index > 0) await checkpoint(signal);
     const refuse = (reason: string): FileError =>
       new FileError(`Edit ${index + 1} of ${edits.length}: ${reason}\nThe file was not changed.`);
     text.replace(place(text.plain, edit, refuse));

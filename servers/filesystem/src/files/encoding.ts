@@ -1,15 +1,21 @@
 import { FileError } from '@tenon-mcp/protocol/roots';
 
+/** How much of a file shows how its lines end. */
+export const SAMPLE_BYTES: number = 64 * 1024;
+
 /** A way of storing text. A byte order mark selects one; without a mark, a file is UTF-8. */
 export class Encoding {
   readonly name: 'utf-8' | 'utf-16le' | 'utf-16be';
   readonly mark: Buffer;
-  readonly newline: Buffer;
+  /** The last character of a line. It is CR only in a file that has no LF. */
+  readonly lineBreak: '\n' | '\r';
+  readonly #lineBreakBytes: Buffer;
 
-  constructor(name: Encoding['name'], marked: boolean) {
+  constructor(name: Encoding['name'], marked: boolean, lineBreak: Encoding['lineBreak'] = '\n') {
     this.name = name;
     this.mark = this.encode(marked ? '\ufeff' : '');
-    this.newline = this.encode('\n');
+    this.lineBreak = lineBreak;
+    this.#lineBreakBytes = this.encode(lineBreak);
   }
 
   encode(text: string): Buffer {
@@ -42,10 +48,15 @@ export class Encoding {
     }
   }
 
+  /** For a look at text that may be cut or invalid, and is not shown. */
+  decodeLoosely(bytes: Uint8Array): string {
+    return new TextDecoder(this.name).decode(bytes);
+  }
+
   /** The position after each line break. `bytes` must begin on a character. */
   *lineEnds(bytes: Buffer): Generator<number> {
-    const unit = this.newline.length;
-    const needle = unit === 1 ? 0x0a : this.newline;
+    const unit = this.#lineBreakBytes.length;
+    const needle = unit === 1 ? this.lineBreak.charCodeAt(0) : this.#lineBreakBytes;
     for (let at = bytes.indexOf(needle); at >= 0; at = bytes.indexOf(needle, at + 1)) {
       if (at % unit === 0) yield at + unit;
     }
@@ -56,5 +67,11 @@ export const utf8: Encoding = new Encoding('utf-8', false);
 const MARKED = (['utf-8', 'utf-16le', 'utf-16be'] as const).map((name) => new Encoding(name, true));
 
 export function encodingOf(start: Buffer): Encoding {
-  return MARKED.find(({ mark }) => mark.equals(start.subarray(0, mark.length))) ?? utf8;
+  const plain = MARKED.find(({ mark }) => mark.equals(start.subarray(0, mark.length))) ?? utf8;
+  const sample = start.subarray(0, SAMPLE_BYTES);
+  if (!sample.includes(0x0d) || !plain.lineEnds(sample).next().done) return plain;
+  const withCr = new Encoding(plain.name, plain.mark.length > 0, '\r');
+  // A CR at the very end of the sample may be half of a CRLF.
+  const [firstEnd = SAMPLE_BYTES] = withCr.lineEnds(sample);
+  return firstEnd < SAMPLE_BYTES ? withCr : plain;
 }

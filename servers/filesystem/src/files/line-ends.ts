@@ -7,6 +7,13 @@ export function toLf(text: string): string {
   return text.replaceAll('\r\n', '\n');
 }
 
+/** How most lines of `text` end. */
+export function usualLineEnd(text: string): '\n' | '\r\n' | '\r' {
+  const breaks = countBreaks(text);
+  if (breaks === 0) return text.includes('\r') ? '\r' : '\n';
+  return text.length - toLf(text).length > breaks / 2 ? '\r\n' : '\n';
+}
+
 /** A text that is edited as if every line ended in LF, while each line keeps the end that it had. */
 export class LineEndKeeper {
   plain: string;

@@ -1,6 +1,6 @@
 import { FileError } from '@tenon-mcp/protocol/roots';
 import { clip, withNotes } from '../reply.ts';
-import { type Encoding, encodingOf } from './encoding.ts';
+import { type Encoding, encodingOf, SAMPLE_BYTES } from './encoding.ts';
 import type { OpenFile } from './open.ts';
 
 /** No character takes more bytes for each of its UTF-16 units. */
@@ -26,7 +26,7 @@ export class Pager {
   /** `signal` is asked for only when a read is long enough to need it. */
   constructor(file: OpenFile, request: PageRequest, signal: () => AbortSignal) {
     this.#file = file;
-    this.#encoding = encodingOf(file.readAt(0, 3));
+    this.#encoding = encodingOf(file.readAt(0, SAMPLE_BYTES));
     this.#request = request;
     this.#signal = signal;
   }
@@ -51,16 +51,18 @@ export class Pager {
       : window;
     const text = this.#encoding.decode(wanted, this.#file.real, wanted.length === windowSize);
     const whole = this.#number(text, firstLine);
-    if (whole.length <= maxChars) return limit ? withoutLastBreak(whole) : whole;
+    if (whole.length <= maxChars) return limit ? this.#withoutLastBreak(whole) : whole;
 
-    const breaks = whole.slice(0, maxChars).split('\n').length - 1;
+    const breaks = whole.slice(0, maxChars).split(this.#encoding.lineBreak).length - 1;
     const labelLength = this.#number('x', firstLine).length - 1;
     const taken =
-      breaks > 0 ? linesOf(text).slice(0, breaks).join('') : clip(text, maxChars - labelLength);
+      breaks > 0
+        ? this.#linesOf(text).slice(0, breaks).join('')
+        : clip(text, maxChars - labelLength);
     const next = start + this.#encoding.encode(taken).length;
     const resume = breaks > 0 && firstLine ? `offset=${firstLine + breaks}` : `fromByte=${next}`;
     return withNotes(
-      this.#number(taken, firstLine).replace(/\n$/, ''),
+      this.#number(taken, firstLine).slice(0, breaks > 0 ? -1 : undefined),
       `Cut ${breaks > 0 ? '' : 'within a line '}at byte ${next} of ${this.#file.stats.size}. ` +
         `Go on with read_text_file and ${resume}.`,
     );
@@ -76,11 +78,11 @@ export class Pager {
     const end = windowStart + window.length;
     const firstLine = lineNumbers ? await this.#lineAt(end - wanted.length) : undefined;
     const text = this.#encoding.decode(wanted, this.#file.real);
-    const whole = withoutLastBreak(this.#number(text, firstLine));
+    const whole = this.#withoutLastBreak(this.#number(text, firstLine));
     if (whole.length <= maxChars) return whole;
 
     const room = whole.slice(-maxChars).replace(/^[\udc00-\udfff]/, '');
-    const shown = room.slice(room.indexOf('\n') + 1);
+    const shown = room.slice(room.indexOf(this.#encoding.lineBreak) + 1);
     return withNotes(
       shown,
       `Cut: this is the end of ${size} bytes. Read what comes earlier with offset or fromByte.`,
@@ -89,7 +91,7 @@ export class Pager {
 
   #number(text: string, firstLine = 1): string {
     if (!this.#request.lineNumbers) return text;
-    return linesOf(text)
+    return this.#linesOf(text)
       .map((line, index) => `${firstLine + index}\t${line}`)
       .join('');
   }
@@ -131,13 +133,13 @@ export class Pager {
     const high = this.#file.readAt(unit, 2)[name === 'utf-16le' ? 1 : 0] ?? 0;
     return (high & 0xfc) === 0xdc ? unit + 2 : unit;
   }
-}
 
-/** Each with its line break. */
-function linesOf(text: string): string[] {
-  return text === '' ? [] : text.split(/(?<=\n)/);
-}
+  /** Each with its line break. */
+  #linesOf(text: string): string[] {
+    return text === '' ? [] : text.split(this.#encoding.lineBreak === '\r' ? /(?<=\r)/ : /(?<=\n)/);
+  }
 
-function withoutLastBreak(text: string): string {
-  return text.replace(/\r?\n$/, '');
+  #withoutLastBreak(text: string): string {
+    return text.replace(this.#encoding.lineBreak === '\r' ? /\r$/ : /\r?\n$/, '');
+  }
 }

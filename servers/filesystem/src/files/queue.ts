@@ -1,11 +1,13 @@
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
+import { acquireLock } from '@tenon-mcp/protocol/lock';
+import { paths } from '@tenon-mcp/protocol/roots';
 import pLimit from 'p-limit';
+import type { RealPath, Sandbox } from '../sandbox/sandbox.ts';
+import { statOf } from './open.ts';
 
 const oneAtATime = pLimit(1);
 
-/**
- * Changes happen one at a time, in the order they came. A lock for each file would not do: links
- * give a file many names, and moving a folder changes what all the names under it mean.
- */
+/** A server's changes happen one at a time, in the order they came: one may depend on the last. */
 export function inTurn<Result>(
   signal: AbortSignal,
   change: () => Result | Promise<Result>,
@@ -14,4 +16,38 @@ export function inTurn<Result>(
     signal.throwIfAborted();
     return change();
   });
+}
+
+/** Keeps the user's other servers from changing these paths. Changes elsewhere do not wait. */
+export async function lockPaths(
+  sandbox: Sandbox,
+  reals: RealPath[],
+  signal: AbortSignal,
+): Promise<Disposable> {
+  const names = reals.map((real) => {
+    const stats = statOf(sandbox, real);
+    // Hard links give a file several paths.
+    if (stats?.isFile() && stats.nlink > 1) return `inode:${stats.dev}:${stats.ino}`;
+    return `path:${paths.fold(real)}`;
+  });
+  const locks: Disposable[] = [];
+  const release = (): void => {
+    for (const lock of locks) lock[Symbol.dispose]();
+  };
+  try {
+    // In one order, so that two servers never wait for each other.
+    for (const name of new Set(names.sort())) locks.push(await acquireLock(name, signal));
+  } catch (error) {
+    release();
+    throw error;
+  }
+  return { [Symbol.dispose]: release };
+}
+
+/** Lets other requests run, and throws if a cancellation of this one was among them. */
+export async function checkpoint(signal: AbortSignal | undefined): Promise<void> {
+  // One turn of the event loop may end before input is polled.
+  await yieldToOthers();
+  await yieldToOthers();
+  signal?.throwIfAborted();
 }

@@ -1,8 +1,10 @@
 import { lstatSync, rmdirSync, type Stats, unlinkSync } from 'node:fs';
-import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { FileError } from '@tenon-mcp/protocol/roots';
+import { shown } from '../reply.ts';
+import { reasonFor } from '../sandbox/errors.ts';
 import { childOf, type RealPath, type Sandbox } from '../sandbox/sandbox.ts';
 import { entriesOf, isUnchanged, statExisting, statOf } from './open.ts';
+import { checkpoint } from './queue.ts';
 
 const MAX_TREE_ENTRIES = 1_000_000;
 
@@ -37,13 +39,30 @@ export async function survey(
   return entries;
 }
 
+/** Where `real` comes to stand when `from`, which is or holds it, becomes `to`. */
+export function relocated(real: RealPath, from: RealPath, to: RealPath): RealPath {
+  return (to + real.slice(from.length)) as RealPath;
+}
+
 /** Removes just what was surveyed: whatever has been added or changed since makes it stop. */
-export async function removeSurveyed(sandbox: Sandbox, entries: Entry[]): Promise<void> {
-  for (const [index, { real, stats }] of entries.toReversed().entries()) {
-    if (index % 100 === 99) await yieldToOthers();
-    using pinned = sandbox.pin(real);
-    if (stats.isDirectory()) rmdirSync(pinned.path);
-    else if (isUnchanged(stats, lstatSync(pinned.path))) unlinkSync(pinned.path);
-    else throw new FileError(`${real} changed in the meantime, so it was left.`);
+export async function removeSurveyed(
+  sandbox: Sandbox,
+  entries: Entry[],
+  signal?: AbortSignal,
+): Promise<void> {
+  for (const [removed, { real, stats }] of entries.toReversed().entries()) {
+    if (removed % 100 === 0) await checkpoint(signal);
+    try {
+      using pinned = sandbox.pin(real);
+      if (stats.isDirectory()) rmdirSync(pinned.path);
+      else if (isUnchanged(stats, lstatSync(pinned.path))) unlinkSync(pinned.path);
+      else throw new FileError('it changed in the meantime');
+    } catch (error) {
+      const done =
+        removed > 0
+          ? `${removed} of ${entries.length} entries were deleted, and the rest is still there.`
+          : 'Nothing was deleted.';
+      throw new FileError(`Stopped at ${shown(real)}: ${reasonFor(error)}. ${done}`);
+    }
   }
 }

@@ -1,33 +1,25 @@
 import {
   constants,
+  fstatSync,
   fsyncSync,
   ftruncateSync,
-  mkdirSync,
   renameSync,
   type Stats,
   writeSync,
 } from 'node:fs';
-import { type FileHandle, open, rm } from 'node:fs/promises';
+import { open, rm } from 'node:fs/promises';
 import { FileError, hasCode } from '@tenon-mcp/protocol/roots';
+import { reasonFor } from '../sandbox/errors.ts';
 import { childOf, parentOf, type RealPath, type Sandbox } from '../sandbox/sandbox.ts';
-import { type Encoding, encodingOf, utf8 } from './encoding.ts';
+import { inherit } from './attributes.ts';
+import { inNewFolders } from './folders.ts';
 import { isUnchanged, type OpenFile, openFile, statOf } from './open.ts';
-
-export const MAX_EDIT_BYTES: number = 32 * 1024 * 1024;
-const SMALL_APPEND_BYTES = 64 * 1024;
+import { checkpoint } from './queue.ts';
 
 /** Set where a write did something that its caller might not expect. */
-export type Caveat = string | undefined;
+export type Caveat = string | false | undefined;
 
-export function makeFolders(sandbox: Sandbox, real: RealPath): void {
-  const stats = statOf(sandbox, real);
-  if (stats?.isDirectory()) return;
-  if (stats) throw new FileError(`${real} exists and is not a directory.`);
-  if (sandbox.policy.allowed.includes(real)) throw new FileError(`${real} no longer exists.`);
-  makeFolders(sandbox, parentOf(real));
-  using pinned = sandbox.pin(real);
-  mkdirSync(pinned.path);
-}
+class AttributesLost extends Error {}
 
 /** Short, so that it fits wherever the longest name does. */
 export function temporaryBeside(real: RealPath): RealPath {
@@ -39,69 +31,39 @@ export async function replaceContent(
   sandbox: Sandbox,
   real: RealPath,
   bytes: Buffer,
+  signal: AbortSignal,
   readAs?: Stats,
 ): Promise<Caveat> {
-  const checkUnchanged = (): void => {
-    if (!readAs || isUnchanged(readAs, statOf(sandbox, real))) return;
+  const old = statOf(sandbox, real) && checkWritable(sandbox, real);
+  const lastCheck = (): void => {
+    signal.throwIfAborted();
+    const now = statOf(sandbox, real);
+    if (readAs ? isUnchanged(readAs, now) : old || !now) return;
     throw new FileError(
       `Another program changed ${real} just now. Nothing was written; try again.`,
     );
   };
-  const old = statOf(sandbox, real) && checkWritable(sandbox, real);
-  if (!old) makeFolders(sandbox, parentOf(real));
   // rename() would cut the other hard links loose.
   let reason = 'it has other hard links';
   if (!old || old.nlink <= 1) {
     try {
-      await swapIn(sandbox, real, bytes, old, checkUnchanged);
+      await inNewFolders(sandbox, parentOf(real), () =>
+        swapIn(sandbox, real, bytes, old, lastCheck),
+      );
       return undefined;
     } catch (error) {
-      if (!old || !hasCode(error, 'EACCES', 'EPERM', 'EINVAL', 'EBUSY', 'EROFS')) throw error;
-      reason = 'its owner or its folder allows no replacement';
+      const isRefusal = hasCode(error, 'EACCES', 'EPERM', 'EINVAL', 'EBUSY', 'EROFS');
+      if (!old || !(isRefusal || error instanceof AttributesLost)) throw error;
+      reason = isRefusal
+        ? 'its owner or its folder allows no replacement'
+        : 'its extended attributes cannot be copied';
     }
   }
-  checkUnchanged();
+  await checkpoint(signal);
+  lastCheck();
   using file = openFile(sandbox, real, constants.O_WRONLY);
   overwrite(file, bytes);
   return `Written in place, not atomically, because ${reason}.`;
-}
-
-/** A reader never sees a byte order mark, so text that replaces a file's keeps its encoding. */
-export async function writeText(sandbox: Sandbox, real: RealPath, text: string): Promise<Caveat[]> {
-  const encoding = text !== '' && statOf(sandbox, real) ? storedEncoding(sandbox, real) : utf8;
-  const isMarked = encoding.mark.length > 0;
-  const body = encoding.encode(isMarked ? text.replace(/^\ufeff/, '') : text);
-  const caveat = await replaceContent(sandbox, real, Buffer.concat([encoding.mark, body]));
-  const kept = `Kept as ${encoding.name.toUpperCase()} with a byte order mark. To drop that, empty the file first.`;
-  return [caveat, isMarked ? kept : undefined];
-}
-
-function storedEncoding(sandbox: Sandbox, real: RealPath): Encoding {
-  using file = openFile(sandbox, real);
-  return encodingOf(file.readAt(0, 4));
-}
-
-export async function appendText(sandbox: Sandbox, real: RealPath, text: string): Promise<Caveat> {
-  let whole: Buffer;
-  let readAs: Stats;
-  {
-    using file = openFile(sandbox, real, constants.O_RDWR | constants.O_APPEND);
-    // ASCII suits any file but a binary or UTF-16 one. Other text must match the file's encoding.
-    const isAscii = !/\P{ASCII}/u.test(text);
-    const start = file.readAt(0, isAscii ? SMALL_APPEND_BYTES : MAX_EDIT_BYTES);
-    const encoding = encodingOf(start);
-    if (!isAscii || start.includes(0)) encoding.decode(start, real, true);
-    const bytes = encoding.encode(text);
-    // One short write is all but atomic, and keeps the file that a running program may be logging to.
-    const isSmall = bytes.length <= SMALL_APPEND_BYTES;
-    if (isSmall || file.stats.size > MAX_EDIT_BYTES) {
-      extend(file, bytes);
-      return isSmall ? undefined : 'Appended in place, not atomically, because the file is large.';
-    }
-    whole = Buffer.concat([file.readAt(0, file.stats.size), bytes]);
-    readAs = file.stats;
-  }
-  return replaceContent(sandbox, real, whole, readAs);
 }
 
 /** rename() asks nothing of the file itself, so without this a read-only file would be replaced. */
@@ -122,7 +84,14 @@ async function swapIn(
   using temporary = sandbox.pin(temporaryBeside(real));
   const handle = await open(temporary.path, 'wx', old ? 0o600 : 0o666);
   try {
-    await fill(handle, bytes, old).finally(() => handle.close());
+    {
+      await using file = handle;
+      await file.writeFile(bytes);
+      const made = { ...temporary, fd: file.fd };
+      const lost = old ? await inherit(made, { ...target, stats: old }, 'replacement') : [];
+      if (lost.length > 0) throw new AttributesLost();
+      await file.sync();
+    }
     lastCheck();
     renameSync(temporary.path, target.path);
   } catch (error) {
@@ -131,31 +100,36 @@ async function swapIn(
   }
 }
 
-async function fill(handle: FileHandle, bytes: Buffer, old: Stats | undefined): Promise<void> {
-  await handle.writeFile(bytes);
-  if (old) {
-    const made = await handle.stat();
-    if (made.uid !== old.uid || made.gid !== old.gid) await handle.chown(old.uid, old.gid);
-    if (made.mode !== old.mode) await handle.chmod(old.mode);
-  }
-  await handle.sync();
-}
-
 /** Growth goes first, so a full disk shows before an old byte is touched. No await: no exit between. */
 function overwrite(file: OpenFile, bytes: Buffer): void {
   const { size } = file.stats;
-  if (bytes.length > size) extend(file, bytes.subarray(size));
+  if (bytes.length > size) extend(file.fd, bytes.subarray(size), size);
   writeAll(file.fd, bytes.subarray(0, size), 0);
   ftruncateSync(file.fd, bytes.length);
   fsyncSync(file.fd);
 }
 
-function extend({ fd, stats }: OpenFile, bytes: Buffer): void {
+/** Adds to a file: at `position`, or without one wherever O_APPEND puts it. A failure is cut back. */
+export function extend(fd: number, bytes: Buffer, position?: number): void {
+  const { size } = fstatSync(fd);
+  let done = 0;
   try {
-    writeAll(fd, bytes, stats.size);
+    while (done < bytes.length) {
+      done += writeSync(
+        fd,
+        bytes,
+        done,
+        bytes.length - done,
+        position === undefined ? null : position + done,
+      );
+    }
     fsyncSync(fd);
   } catch (error) {
-    ftruncateSync(fd, stats.size);
+    // Cutting back would take what another program has appended meanwhile.
+    if (done > 0 && fstatSync(fd).size !== size + done) {
+      throw new FileError(`Only ${done} of ${bytes.length} bytes were added: ${reasonFor(error)}`);
+    }
+    if (done > 0) ftruncateSync(fd, size);
     throw error;
   }
 }

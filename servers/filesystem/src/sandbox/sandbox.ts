@@ -7,10 +7,13 @@ import {
   FileError,
   lstatIfPresent,
   type PathTest,
+  Protection,
+  type ProtectionPolicy,
   paths,
   type Scope,
   spellingIn,
 } from '@tenon-mcp/protocol/roots';
+import { gitDirectoryAround } from './git-files.ts';
 
 const MAX_LINKS = 40;
 const LINUX = process.platform === 'linux';
@@ -18,7 +21,7 @@ const CAN_PIN = LINUX && existsSync('/proc/self/fd');
 /** Linux's flag for a descriptor that only names a place. It needs no read permission. */
 const O_PATH = 0o10000000;
 
-export interface Policy extends Scope {
+export interface Policy extends Scope, ProtectionPolicy {
   deny: string[];
   allowGitWrites: boolean;
 }
@@ -34,14 +37,25 @@ export interface Pinned extends Disposable {
   path: string;
 }
 
+interface Destination {
+  real: string;
+  /** How many of its last names do not exist. */
+  absent: number;
+  /** The path as it stood at each link on the way. */
+  links: string[];
+}
+
 /** The one way to the disk: `resolve` judges a path, and `pin` makes sure that it stays that path. */
 export class Sandbox {
   readonly policy: Policy;
   readonly isDenied: PathTest;
+  readonly protection: Protection;
+  readonly #linksTo = new Map<string, string[]>();
 
   constructor(policy: Policy) {
     this.policy = policy;
     this.isDenied = coveredBy(policy.deny, policy.granted);
+    this.protection = new Protection(policy);
   }
 
   /** A relative path goes to the allowed directory that has most of it; on a tie, to `near`'s. */
@@ -55,9 +69,20 @@ export class Sandbox {
     const walks = bases.map((base) => this.#walk(resolve(base, path), intent));
     const [best] = walks.filter((walk) => walk !== undefined).sort((a, b) => a.absent - b.absent);
     if (!best) throw this.#outside(given);
-    if (intent !== 'read') this.checkChange(best.real, path);
-    if (intent === 'remove' || intent === 'add') this.#keepDirectories(best.real);
-    return best.real as RealPath;
+    const { real, links } = best;
+    if (intent !== 'read') this.checkChange(real, path, gitDirectoryAround(real));
+    if (intent === 'remove' || intent === 'add') this.#keepDirectories(real);
+    if (links.length > 0) this.#linksTo.set(real, links);
+    return real as RealPath;
+  }
+
+  /** A path and the links by which this request came to it. A `.env` may be a link to any name. */
+  namesOf(real: RealPath): string[] {
+    const linked = [...this.#linksTo].filter(([target]) => paths.contains(target, real));
+    return [
+      real,
+      ...linked.flatMap(([target, links]) => links.map((link) => link + real.slice(target.length))),
+    ];
   }
 
   /** How a reply names a path: as given, unless that leaves open which directory it is in. */
@@ -70,11 +95,13 @@ export class Sandbox {
   }
 
   /** Judges a path under a resolved one, for work on a whole tree. */
-  checkChange(real: string, asked = real): void {
+  checkChange(real: string, asked = real, gitDirectory?: string): void {
     this.checkVisible(real);
-    if (this.policy.allowGitWrites || !(paths.isInGit(real) || paths.isInGit(asked))) return;
+    const isInGit = paths.isInGit(real) || paths.isInGit(asked);
+    if (this.policy.allowGitWrites || !(isInGit || gitDirectory)) return;
+    const place = isInGit ? 'is in .git' : `would make or change the git directory ${gitDirectory}`;
     throw denied(
-      `${asked} is in .git, where hooks and settings run programs. ` +
+      `${asked} ${place}, where hooks and settings run programs. ` +
         'The server changes nothing there unless it is started with --allow-git-writes.',
     );
   }
@@ -106,11 +133,11 @@ export class Sandbox {
   }
 
   /** Follows a path name by name. What lies outside is never looked at, so it leaves no hint. */
-  #walk(absolute: string, intent: Intent): { real: string; absent: number } | undefined {
+  #walk(absolute: string, intent: Intent): Destination | undefined {
     const [root, ...pending] = paths.split(absolute);
     let current = this.#enter(root);
     let absent = 0;
-    let links = 0;
+    const links: string[] = [];
     for (let name = pending.shift(); name !== undefined; name = pending.shift()) {
       if (name === '..' || !this.#isInside(current)) {
         current = this.#enter(join(current, name));
@@ -122,7 +149,8 @@ export class Sandbox {
       this.checkVisible(next);
       const stats = lstatIfPresent(next);
       if (stats?.isSymbolicLink() && (!isLast || intent === 'read' || intent === 'write')) {
-        if (++links > MAX_LINKS) throw new FileError(`Too many links, or a loop: ${absolute}`);
+        if (links.push(join(next, ...pending)) > MAX_LINKS)
+          throw new FileError(`Too many links, or a loop: ${absolute}`);
         const [linkRoot, ...names] = paths.split(readlinkSync(next));
         if (linkRoot) current = this.#enter(linkRoot);
         pending.unshift(...names);
@@ -134,7 +162,7 @@ export class Sandbox {
     }
     if (!this.#isInside(current)) return undefined;
     this.checkVisible(current);
-    return { real: current, absent };
+    return { real: current, absent, links };
   }
 
   /** Another spelling of an allowed directory becomes the real one. */

@@ -80,9 +80,7 @@ function readLayer(sandbox: Sandbox, path: string): Layer[] {
   try {
     using file = openFile(sandbox, sandbox.resolve(path, 'read'));
     const bytes = file.readWhole(MAX_RULE_BYTES, '');
-    return [
-      { prefix: '', rules: newRules().add(new TextDecoder(encodingOf(bytes).name).decode(bytes)) },
-    ];
+    return [{ prefix: '', rules: newRules().add(encodingOf(bytes).decodeLoosely(bytes)) }];
   } catch (error) {
     // Rules that cannot be read hide nothing.
     reasonFor(error);

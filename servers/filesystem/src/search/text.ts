@@ -2,15 +2,18 @@ import { isUtf8 } from 'node:buffer';
 import { join } from 'node:path';
 import { FileError } from '@tenon-mcp/protocol/roots';
 import { type Encoding, encodingOf } from '../files/encoding.ts';
-import { CHUNK_BYTES, OpenFile, openFile, statExisting } from '../files/open.ts';
+import { CHUNK_BYTES, OpenFile, statExisting } from '../files/open.ts';
+import { openToRead, startOf } from '../files/protected.ts';
 import { BoundedLines, shown, withNotes } from '../reply.ts';
 import { reasonFor } from '../sandbox/errors.ts';
-import { childOf } from '../sandbox/sandbox.ts';
+import { childOf, type RealPath } from '../sandbox/sandbox.ts';
 import { NO_MATCHES } from './names.ts';
 import type { Walk } from './walk.ts';
 
 const MAX_LINE_BYTES = 64 * CHUNK_BYTES;
 const MAX_SHOWN_CHARS = 400;
+const CREDENTIALS_SKIPPED =
+  "Not searched, as credentials need the user's consent (give one as the path) or --unprotect";
 
 export interface TextQuery {
   pattern: string;
@@ -27,7 +30,7 @@ export function searchText(walk: Walk, query: TextQuery): string {
     for (const { entry, relative, folder, pinned } of walk.visits()) {
       if (!entry.isFile() || (query.glob && !isWanted(relative))) continue;
       try {
-        search.scan(new OpenFile(childOf(folder, entry.name), join(pinned.path, entry.name)));
+        search.scanUnlessCredential(childOf(folder, entry.name), join(pinned.path, entry.name));
       } catch (error) {
         reasonFor(error);
         walk.remark('Could not be read', relative);
@@ -35,7 +38,8 @@ export function searchText(walk: Walk, query: TextQuery): string {
       if (search.found.isFull) break;
     }
   } else {
-    search.scan(openFile(walk.sandbox, walk.top));
+    using file = openToRead(walk.sandbox, walk.top);
+    search.scan(file);
   }
   const { lines, isFull } = search.found;
   const cut = isFull && 'Cut: there are more matches. Narrow the path, the glob or the pattern.';
@@ -59,9 +63,22 @@ class TextSearch {
     this.#needle = isPlain ? Buffer.from(pattern) : undefined;
   }
 
-  /** Closes the file. In the caller's loop, esbuild's `using` would rethrow one error for ever. */
-  scan(opened: OpenFile): void {
-    using file = opened;
+  /** Apart from the caller's loop, in which esbuild's `using` would rethrow one error for ever. */
+  scanUnlessCredential(real: RealPath, pinnedPath: string): void {
+    const { sandbox } = this.#walk;
+    using file = new OpenFile(real, pinnedPath);
+    if (
+      sandbox
+        .namesOf(real)
+        .some((name) => sandbox.protection.isCredential(name, () => startOf(file)))
+    ) {
+      this.#walk.remark(CREDENTIALS_SKIPPED, real);
+    } else {
+      this.scan(file);
+    }
+  }
+
+  scan(file: OpenFile): void {
     const start = file.readAt(0, file.stats.size === 0 ? 0 : CHUNK_BYTES);
     const encoding = encodingOf(start);
     if (encoding.name === 'utf-8') {
@@ -121,7 +138,7 @@ class TextSearch {
           isSound = false;
           this.#walk.remark('Not UTF-8, so only their ASCII is matched and shown right', file.real);
         }
-        const lines = decoder.decode(bytes).split(/\r?\n/);
+        const lines = decoder.decode(bytes).split(encoding.lineBreak === '\r' ? '\r' : /\r?\n/);
         if (lines.at(-1) === '') lines.pop();
         yield* lines;
       }

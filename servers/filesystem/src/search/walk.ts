@@ -70,8 +70,8 @@ export class Walk {
     const glob = (inside ? relative(this.top, given) : given)
       .replaceAll(sep, '/')
       .replace(/(?<=.)\/$/, '');
-    if (glob.includes('/')) return globTest(glob.replace(/^\//, ''), false);
-    const matches = globTest(glob || '*', false);
+    if (glob.includes('/')) return globTest(glob.replace(/^\//, ''));
+    const matches = globTest(glob || '*');
     return (path): boolean => matches(path.slice(path.lastIndexOf('/') + 1));
   }
 

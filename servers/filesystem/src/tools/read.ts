@@ -1,10 +1,11 @@
 import { pathToFileURL } from 'node:url';
 import { type ContentBlock, READS, type ToolDefinition, ToolError } from '@tenon-mcp/protocol';
 import * as z from 'zod';
-import { defineTool, type FileContext } from '../define.ts';
-import { readBytes } from '../files/media.ts';
-import { openFile } from '../files/open.ts';
+import { askBeforeReading } from '../consent.ts';
+import { defineTool, type FileContext, type Work } from '../define.ts';
+import { blockTypeOf, readMedia } from '../files/media.ts';
 import { type PageRequest, Pager } from '../files/page.ts';
+import { openToRead } from '../files/protected.ts';
 import { MAX_REPLY_CHARS, withNotes } from '../reply.ts';
 import { reasonFor } from '../sandbox/errors.ts';
 
@@ -28,6 +29,7 @@ export const readTextFile = defineTool({
     lineNumbers: z.boolean().optional(),
   }),
   annotations: READS,
+  prepare: askBeforeReading(({ path }) => [path]),
   run({ path, lineNumbers, ...range }, context): Promise<string> {
     // As in the official server, 0 is the same as leaving an argument out.
     const given = Object.entries(range).filter(([, value]) => value > 0);
@@ -55,6 +57,7 @@ export const readMultipleFiles = defineTool({
   description: 'Read several text files at once. One that fails does not stop the others.',
   input: z.object({ paths: z.array(z.string()).min(1).max(1000) }),
   annotations: READS,
+  prepare: askBeforeReading(({ paths }) => paths),
   async run({ paths }, context): Promise<string> {
     const parts: string[] = [];
     let room = MAX_REPLY_CHARS;
@@ -80,21 +83,22 @@ export const readMediaFile = defineTool({
   description: 'Read an image, audio or other binary file of up to 7 MB.',
   input: z.object({ path: z.string() }),
   annotations: READS,
-  run({ path }, { sandbox }): ContentBlock {
+  prepare: askBeforeReading(({ path }) => [path]),
+  async run({ path }, { sandbox }): Promise<ContentBlock> {
     const real = sandbox.resolve(path, 'read');
-    const { data: bytes, mimeType } = readBytes(sandbox, real);
-    const data = bytes.toString('base64');
-    const [type] = mimeType.split('/');
-    if (type === 'image' || type === 'audio') return { type, data, mimeType };
-    return { type: 'resource', resource: { uri: pathToFileURL(real).href, mimeType, blob: data } };
+    const { data, mimeType } = await readMedia(sandbox, real);
+    const uri = pathToFileURL(real).href;
+    if (typeof data === 'string')
+      return { type: 'resource', resource: { uri, mimeType, text: data } };
+    const blob = data.toString('base64');
+    const type = blockTypeOf(mimeType);
+    return type
+      ? { type, data: blob, mimeType }
+      : { type: 'resource', resource: { uri, mimeType, blob } };
   },
 });
 
-async function readPage(
-  path: string,
-  request: PageRequest,
-  context: FileContext & { signal: AbortSignal },
-): Promise<string> {
-  using file = openFile(context.sandbox, context.sandbox.resolve(path, 'read'));
+async function readPage(path: string, request: PageRequest, context: Work): Promise<string> {
+  using file = openToRead(context.sandbox, context.sandbox.resolve(path, 'read'));
   return await new Pager(file, request, () => context.signal).read();
 }

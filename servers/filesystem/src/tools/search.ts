@@ -1,6 +1,7 @@
 import type { ToolContent } from '@tenon-mcp/protocol';
 import { READS } from '@tenon-mcp/protocol';
 import * as z from 'zod';
+import { askBeforeReading } from '../consent.ts';
 import { defineTool } from '../define.ts';
 import { runSearch } from '../search/threads.ts';
 
@@ -59,6 +60,7 @@ export const searchText = defineTool({
     ...scope,
   }),
   annotations: READS,
+  prepare: askBeforeReading(({ path }) => [path]),
   run: (input, { sandbox, signal }): Promise<ToolContent> =>
     runSearch(sandbox, { kind: 'text', ...input }, signal),
 });

@@ -1,5 +1,6 @@
 import {
   chmodSync,
+  cpSync,
   mkdirSync,
   mkdtempSync,
   readdirSync,
@@ -10,6 +11,7 @@ import {
   symlinkSync,
   writeFileSync,
 } from 'node:fs';
+import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { spawnServer } from '@tenon-mcp/protocol/testing';
@@ -81,6 +83,8 @@ export function unprivileged() {
     'drop.cjs': `if (require('node:worker_threads').isMainThread) setImmediate(() => { ${drop} })`,
   });
   const copy = scratch({ 'main.cjs': readFileSync(BUNDLE) });
+  const addon = dirname(dirname(createRequire(BUNDLE).resolve('@napi-rs/xattr')));
+  cpSync(addon, copy('node_modules/@napi-rs'), { recursive: true, dereference: true });
   for (const folder of [at(), copy()]) chmodSync(folder, 0o755);
   return { launch: [process.execPath, '--require', at('drop.cjs'), copy('main.cjs')] };
 }

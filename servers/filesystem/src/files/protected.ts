@@ -1,0 +1,88 @@
+// What each kind of work would do to protected files. `Protection` asks the user, or refuses.
+
+import { join, parse } from 'node:path';
+import type { ProtectedUse } from '@tenon-mcp/protocol/roots';
+import { isRunByGit } from '../sandbox/git-files.ts';
+import type { RealPath, Sandbox } from '../sandbox/sandbox.ts';
+import { encodingOf } from './encoding.ts';
+import { CHUNK_BYTES, type OpenFile, openFile, statExisting, statOf } from './open.ts';
+import { relocated, survey } from './tree.ts';
+
+export function usesToRead(sandbox: Sandbox, real: RealPath, verb = 'read'): ProtectedUse[] {
+  const read = (): string => {
+    if (!statOf(sandbox, real)?.isFile()) return '';
+    using file = openFile(sandbox, real);
+    return startOf(file);
+  };
+  const path = sandbox.namesOf(real).find((name) => sandbox.protection.isCredential(name, read));
+  return path && statOf(sandbox, real)?.isDirectory() === false
+    ? [{ verb, path, kind: 'credential' }]
+    : [];
+}
+
+/** The one way to open a file whose content goes to the model. */
+export function openToRead(sandbox: Sandbox, real: RealPath): OpenFile {
+  sandbox.protection.require(usesToRead(sandbox, real));
+  return openFile(sandbox, real);
+}
+
+export function usesToChange(
+  sandbox: Sandbox,
+  real: RealPath,
+  verb = 'change',
+  isFolder = false,
+): ProtectedUse[] {
+  const { protection, policy } = sandbox;
+  const path =
+    sandbox.namesOf(real).find((name) => protection.isAutorun(name)) ??
+    (!protection.isUnprotected(real) && isRunByGit(real, policy.allowed, isFolder) && real);
+  return path ? [{ verb, path, kind: 'autorun' }] : [];
+}
+
+/**
+ * For a copy, a move, or with no `to` a delete. A project may go whole: its `.env` is as protected
+ * in the new place, and its `.mcp.json` says what it did. What counts is a file that gains or loses
+ * its meaning by the names above it, as `notes/tasks.json` does when `notes` becomes `.vscode`.
+ */
+export async function usesToTransfer(
+  sandbox: Sandbox,
+  verb: 'copy' | 'move' | 'delete',
+  from: RealPath,
+  to: RealPath | undefined,
+  signal: AbortSignal,
+): Promise<ProtectedUse[]> {
+  const { protection } = sandbox;
+  const isFolder = statExisting(sandbox, from).isDirectory();
+  const changed = [
+    ...(verb === 'copy' ? [] : [{ top: from, verb }]),
+    ...(to ? [{ top: to, verb: 'create' }] : []),
+  ];
+  const uses = changed.flatMap(({ top, verb }) => usesToChange(sandbox, top, verb, isFolder));
+  // A new name such as .npmrc, which protects only some content, is not good enough.
+  const exposes = (real: RealPath): ProtectedUse[] =>
+    to && protection.isCredential(relocated(real, from, to), () => '')
+      ? []
+      : usesToRead(sandbox, real, verb);
+  if (!isFolder) return [...uses, ...exposes(from)];
+
+  const tops = [...sandbox.namesOf(from), ...(to ? [to] : [])];
+  if (!tops.some((top) => protection.dependsOnPlace(top))) return uses;
+  for (const { real, stats } of await survey(sandbox, from, signal)) {
+    if (stats.isDirectory()) continue;
+    const alone = join(parse(from).root, real.slice(from.length));
+    const staysProtected =
+      protection.isCredential(alone) && (!to || protection.isCredential(relocated(real, from, to)));
+    if (!staysProtected) uses.push(...exposes(real));
+    if (protection.isAutorun(alone)) continue;
+    for (const { top, verb } of changed) {
+      const path = relocated(real, from, top);
+      if (protection.isAutorun(path)) uses.push({ verb, path, kind: 'autorun' });
+    }
+  }
+  return uses;
+}
+
+export function startOf(file: OpenFile): string {
+  const bytes = file.readAt(0, CHUNK_BYTES);
+  return encodingOf(bytes).decodeLoosely(bytes);
+}
