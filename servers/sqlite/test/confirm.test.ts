@@ -1,4 +1,3 @@
-import { setTimeout } from 'node:timers/promises';
 import Database from 'better-sqlite3';
 import { describe, expect, it } from 'vitest';
 import { ENDLESS, makeDatabase, rowsIn, SHOP, start } from './support/server.ts';
@@ -78,22 +77,15 @@ describe.for(['2026-07-28', '2025-11-25'])('in %s', (revision) => {
   it('a row that is added between the yes and the write is not taken', async () => {
     const path = makeDatabase();
     const others = [];
-    // Behind a slow write, the one writer gets the last look at the data, the new row, and the DELETE.
-    const answer = () => {
-      if (others.length > 0) return NO;
-      const slow = `${ENDLESS} SELECT count(*) FROM (SELECT i FROM n LIMIT 5000000)`;
-      others.push(
-        server.write(slow),
-        setTimeout(100).then(() => server.write(ADD)),
-      );
-      return YES;
-    };
+    // Each call is rehearsed and then written, so the slow one's write falls between those of the DELETE.
+    const slow = `${ADD}; DELETE FROM purchase WHERE 0; ${ENDLESS} SELECT count(*) FROM (SELECT i FROM n LIMIT 5000000)`;
+    const answer = () => others.push(server.write(slow)) && YES;
     const server = await start(path, [], { revision, capabilities: { elicitation: {} }, answer });
-    const { content } = await server.call('write_query', { query: 'DELETE FROM purchase' });
+    expect(await server.fails('write_query', 'DELETE FROM purchase')).toMatch(
+      /has changed.*4 rows.*Call again/,
+    );
     await Promise.all(others);
-    expect(rowsIn(path, 'SELECT total FROM purchase WHERE customer = 3'), content[0].text).toEqual([
-      [1],
-    ]);
+    expect(purchases(path)).toBe(4);
   });
 });
 
