@@ -80,7 +80,7 @@ export function unprivileged() {
   if (!ROOT_USER) return {};
   const drop = 'process.setgroups([]); process.setgid(65534); process.setuid(65534);';
   const at = scratch({
-    'drop.cjs': `if (require('node:worker_threads').isMainThread) setImmediate(() => { ${drop} })`,
+    'drop.cjs': `if (require('node:worker_threads').isMainThread) process.nextTick(() => { ${drop} })`,
   });
   const copy = scratch({ 'main.cjs': readFileSync(BUNDLE) });
   const addon = dirname(dirname(createRequire(BUNDLE).resolve('@napi-rs/xattr')));
