@@ -84,6 +84,21 @@ describe('a git directory made of ordinary files', () => {
       expect(await fails('log', { repo_path })).toContain('Access denied');
   });
 
+  it('cannot claim the allowed folder as its linked work tree', async () => {
+    const { folder, forge } = scene();
+    const common = forge(join(folder, 'common'), { borrows: false, config: 'bare = false' });
+    const top = join(common, 'worktrees', 'w', 'allowed');
+    at(common).git('config', 'extensions.worktreeConfig', 'true');
+    at(join(common, 'worktrees', 'w')).write({
+      HEAD: 'ref: refs/heads/main\n',
+      commondir: '../..',
+      gitdir: join(top, '.git'),
+      'config.worktree': '[core]\nworktree = allowed\n',
+      'allowed/file': '',
+    });
+    expect(await (await start(['-r', top])).fails('status')).toContain('Access denied');
+  });
+
   it('is not reached by a .git file or by core.worktree', async () => {
     const { allowed, project, forge } = scene();
     forge(join(allowed, 'b'), { borrows: false, config: 'bare = false' });

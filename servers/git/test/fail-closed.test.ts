@@ -117,6 +117,15 @@ it.runIf(process.platform === 'linux')(
   },
 );
 
+it('switches in a clone that has no trees yet', async () => {
+  const source = makeRepository();
+  source.git('config', 'uploadpack.allowFilter', 'true');
+  const { top, git } = at(scratch());
+  git('clone', '--filter=tree:0', '--no-checkout', pathToFileURL(source.top).href, '.');
+  await (await start(['-r', top])).ok('checkout', { branch_name: 'main' });
+  expect(textOf(top, 'a.txt')).toBe('one\n');
+});
+
 it('refuses a fetch that would force a branch by its short name', async () => {
   const { fails, git } = await serve(undefined, ['--allow-remote']);
   git('remote', 'add', 'origin', makeRepository().top);

@@ -103,6 +103,12 @@ describe.runIf(POSIX)('a change that fails midway says what it did:', () => {
     await expectNoLateWrite(server);
   });
 
+  it('a checkout that the system kills, whose lock then blocks nothing', async () => {
+    const { ok, fails } = await withFilter('kill -KILL $PPID');
+    expect(await fails('checkout', { branch_name: 'feature' })).toMatch(/killed.*partly done/s);
+    await ok('add', { files: ['a.txt'] });
+  });
+
   it('a checkout whose hook fails afterwards, and one that does nothing', async () => {
     const { fails, hook } = await withFilter('cat');
     expect(await fails('checkout', { branch_name: 'absent' })).not.toContain('partly');

@@ -109,9 +109,7 @@ export class Access {
       throw denied(
         `core.worktree puts the files of ${gitDirectory} in a folder that is not its own.`,
       );
-    const repository = new Repository(location, this.#settings, signal, grant);
-    await grant.checkObjects(repository);
-    return repository;
+    return new Repository(location, this.#settings, signal, grant);
   }
 
   /** A folder of projects does not become a bare repository because files were written into it. */

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { lstatIfPresent, realPathOf } from '@tenon-mcp/protocol/roots';
+import { realPathOf } from '@tenon-mcp/protocol/roots';
 import { GitError } from './git.ts';
 import type { Repository } from './repository.ts';
 
@@ -30,7 +30,7 @@ async function alternatesOf(repository: Repository): Promise<string[]> {
 }
 
 function linksIn(folder: string): string[] {
-  if (!lstatIfPresent(folder)) return [];
+  if (!existsSync(folder)) return [];
   return readdirSync(folder, { withFileTypes: true })
     .filter((entry) => entry.isSymbolicLink())
     .map(({ name }) => join(folder, name));

@@ -5,33 +5,34 @@ import { readStatus, type Status } from './status.ts';
 
 const LIST_LENGTH = 10_000;
 
-export interface State {
+interface State {
   status: Status;
   stash: string | undefined;
 }
 
-export async function readState(repository: Repository): Promise<State> {
-  const [status, [stash]] = await Promise.all([
-    readStatus(repository),
-    repository.resolve('refs/stash'),
-  ]);
-  return { status, stash };
+/** Nothing where it cannot be read, as in a partial clone that has not been checked out yet. */
+function readState(repository: Repository): Promise<State | undefined> {
+  return Promise.all([readStatus(repository), repository.resolve('refs/stash')]).then(
+    ([status, [stash]]) => ({ status, stash }),
+    () => undefined,
+  );
 }
 
 /** Git writes a work tree file by file, and undoes nothing when it fails. This adds what it did. */
 export async function reportingEffects<Result>(
   repository: Repository,
-  work: (before: State) => Promise<Result>,
+  work: (before: Status | undefined) => Promise<Result>,
 ): Promise<Result> {
   const before = await readState(repository);
   try {
-    return await work(before);
+    return await work(before?.status);
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
-    const effects = await readState(repository).then(
-      (after) => describeEffects(before, after),
-      () => ['It may be partly done. Call git_status to see.'],
-    );
+    const after = await readState(repository);
+    const effects =
+      before && after
+        ? describeEffects(before, after)
+        : ['It may be partly done. Call git_status to see.'];
     throw effects.length > 0 ? new GitError([error.message, ...effects].join('\n')) : error;
   }
 }

@@ -159,7 +159,9 @@ export async function runGit(args: string[], invocation: Invocation): Promise<Ou
   } finally {
     clearTimeout(timer);
     signal?.removeEventListener('abort', abort);
-    if ((await stopping) || group?.child.signalCode === 'SIGKILL')
+    // Git cleans up after SIGTERM, but not when it, or a git that it runs, dies of a worse signal.
+    const ending = group?.child.signalCode ?? 'SIGTERM';
+    if ((await stopping) || ending !== 'SIGTERM' || /^error: [a-z-]+ died of signal/m.test(stderr))
       await invocation.afterForcedStop?.();
     group?.untie();
   }

@@ -42,13 +42,14 @@ export class Grant {
   /** `path` is where git began to look. */
   checkGitDirectory(location: Location, path: string): void {
     const { gitDirectory, commonDirectory } = location;
+    // A `.git` file is enough for one outside, and for a work tree or submodule of a named one.
+    const isVouchedFor = (folder: string): boolean =>
+      !this.#holds(folder) ||
+      this.#named.some((one) => isInAny([join(one, 'worktrees'), join(one, 'modules')], folder));
     const isTrusted = (folder: string): boolean =>
       paths.isInGit(folder) ||
-      !this.#holds(folder) ||
       this.#named.includes(folder) ||
-      // That of a linked work tree or a submodule, reached by its `.git` file.
-      (!isImplicit(location, path) &&
-        this.#named.some((one) => isInAny([join(one, 'worktrees'), join(one, 'modules')], folder)));
+      (!isImplicit(location, path) && isVouchedFor(folder));
     const unnamed = [commonDirectory, gitDirectory].find((folder) => !isTrusted(folder));
     if (unnamed) {
       throw denied(

@@ -66,8 +66,8 @@ export async function mergeIn(
     revision,
   ];
   const next = 'Edit each, then git_add and git_commit. Or call git_merge with abort.';
-  return reportingEffects(repository, ({ status }) =>
-    keepingEdits(repository, status, async () =>
+  return reportingEffects(repository, (before) =>
+    keepingEdits(repository, before, async () =>
       reportMerging(repository, 'merge', await repository.change(args, { mayFail: true }), next),
     ),
   );
@@ -76,11 +76,11 @@ export async function mergeIn(
 /** A merge that fails resets the work tree, and then puts the edits back. It may not get that far. */
 async function keepingEdits(
   repository: Repository,
-  before: Status,
+  before: Status | undefined,
   merge: () => Promise<string>,
 ): Promise<string> {
-  const edits = { ...before, entries: before.entries.filter(({ kind }) => kind !== '?') };
-  if (edits.entries.length === 0) return merge();
+  const edits = before && { ...before, entries: before.entries.filter(({ kind }) => kind !== '?') };
+  if (edits?.entries.length === 0) return merge();
   // Where this fails, so does the stash that git takes before it resets anything.
   const saved = await repository.change(['stash', 'create'], {
     environment: NOBODY,
@@ -92,7 +92,7 @@ async function keepingEdits(
     const entry = saved.status === 0 && saved.text.trim();
     const uncancelled = repository.at(repository.location, new AbortController().signal);
     const isIntact = await readStatus(uncancelled, [], 'no').then(
-      (after) => pathsOnlyIn(edits, after).length === 0,
+      (after) => edits && pathsOnlyIn(edits, after).length === 0,
       () => false,
     );
     if (entry && !isIntact) {

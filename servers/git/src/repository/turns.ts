@@ -51,8 +51,9 @@ export class Turns {
     const key = repository.location.commonDirectory;
     const before = this.#queues.get(key);
     const done = Promise.resolve(kind === 'read' ? before?.lastChange : before?.everything).then(
-      () => {
+      async () => {
         repository.signal.throwIfAborted();
+        await repository.grant.checkObjects(repository);
         return kind === 'read' ? work(repository) : this.#change(repository, work);
       },
     );
