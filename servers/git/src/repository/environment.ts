@@ -36,7 +36,10 @@ export const READING: Environment = {
   LC_ALL: 'C.UTF-8',
 };
 
-/** For every command. A reset or switch that recursed would wipe the edits in a submodule. */
+/**
+ * For every command. A reset or switch that recursed would wipe the edits in a submodule, and a fetch
+ * would use remotes that were not checked.
+ */
 export const COMMON: Config = [
   ['submodule.recurse', 'false'],
   ['core.quotepath', 'false'],

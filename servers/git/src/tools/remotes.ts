@@ -12,8 +12,6 @@ const annotations = { ...ADDS, openWorldHint: true };
 const remote = Ref.optional();
 /** A forced refspec. A destination that is not under `refs/` is a branch too. */
 const OVERWRITES_BRANCHES = /^\+.*:(?!refs\/(?!heads\/|[^/\n]*\*))./m;
-/** `.gitmodules`, which is an ordinary file, could send git to the remotes of submodules. */
-const OWN_REMOTE_ONLY = '--no-recurse-submodules';
 
 interface Tracking {
   /** The full name of the branch, if HEAD or the name given is one. */
@@ -76,8 +74,7 @@ async function fetchFrom(
   if (Number(refspecs.status) > 1) throw failure('config', refspecs);
   if (OVERWRITES_BRANCHES.test(refspecs.text))
     throw new ToolError(`${name} is set to overwrite local branches when fetched.`);
-  const flags = ['--no-prune', OWN_REMOTE_ONLY];
-  const outcome = await repository.change(['fetch', ...flags, '--', name, ...refs]);
+  const outcome = await repository.change(['fetch', '--no-prune', '--', name, ...refs]);
   return `Fetched ${name}.\n${wordsOf(outcome)}`.trim();
 }
 
@@ -147,14 +144,7 @@ export const push = defineTool({
       );
       await requireConsentToPush(repository, credentials, ref, name);
       const flags = tag || tracking?.upstream ? [] : ['--set-upstream'];
-      const outcome = await repository.change([
-        'push',
-        OWN_REMOTE_ONLY,
-        ...flags,
-        '--',
-        name,
-        `${ref}:${ref}`,
-      ]);
+      const outcome = await repository.change(['push', ...flags, '--', name, `${ref}:${ref}`]);
       return `Pushed ${ref.replace(/^refs\/\w+\//, '')} to ${name}.\n${wordsOf(outcome)}`;
     }),
   run: asPrepared,
