@@ -1,8 +1,9 @@
+import { spawnSync } from 'node:child_process';
 import { copyFileSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, it } from 'vitest';
-import { ENDLESS, makeDatabase, rowsIn, scratch, start } from './support/server.ts';
+import { BUNDLE, ENDLESS, makeDatabase, rowsIn, scratch, start } from './support/server.ts';
 
 it('makes nothing before a write succeeds, and says which path does not exist', async () => {
   const cwd = scratch();
@@ -36,6 +37,14 @@ it('makes nothing before a write succeeds, and says which path does not exist', 
   );
   expect(rowsIn(path, 'SELECT a FROM t')).toEqual(rows);
   expect((await read('SELECT a FROM t')).rows).toEqual(rows);
+});
+
+it.for([
+  ['file:a.db?mode=rw', 'a.db does not exist'],
+  ['data/', 'must be a file'],
+])('does not start on %s, which it may not make', ([location, cause]) => {
+  const options = { cwd: scratch(), encoding: 'utf8' };
+  expect(spawnSync(process.execPath, [BUNDLE, location], options).stderr).toContain(cause);
 });
 
 it('lets two servers make one database at once', async () => {

@@ -64,6 +64,38 @@ it("refuses what would read another call's connection, and allows it within one 
   expect(rowsIn(path, 'SELECT a FROM changes').flat()).toEqual([5, 5, 1]);
 });
 
+it('refuses an unset counter only where its value is taken', async () => {
+  const path = makeDatabase(TABLES);
+  const { write, fails } = await start(path);
+  const returning = ' RETURNING last_insert_rowid()';
+  expect((await write(upsert('a') + returning)).rows).toEqual([[1]]);
+  const ignored = "INSERT OR IGNORE INTO tag (name) VALUES ('a');";
+  const { rows } = await write(`${ignored}
+    INSERT INTO changes SELECT"last_insert_rowid"() WHERE changes() > 0;
+    ${ignored} SELECT iif(changes(), last_insert_rowid(), 'old') AS id`);
+  expect(rows).toEqual([['old']]);
+  for (const query of [
+    upsert('a') + returning,
+    `INSERT INTO changes VALUES (last_insert_rowid())${returning}`,
+    `${ignored} INSERT INTO changes VALUES (last_insert_rowid())`,
+  ]) {
+    expect(await fails('write_query', query)).toContain('only of its own call');
+  }
+  expect(rowsIn(path, 'SELECT a FROM changes')).toEqual([]);
+});
+
+it("refuses an unset counter behind a view or a column's default", async () => {
+  const { write, fails } = await start(makeDatabase());
+  const view = 'CREATE VIEW latest AS SELECT last_insert_rowid() AS id;';
+  const copy = 'INSERT INTO purchase (total) SELECT id FROM latest RETURNING total';
+  expect(await fails('write_query', view + copy)).toContain('only of its own call');
+  await write(`${view} CREATE TABLE note (a, customer DEFAULT (last_insert_rowid()))`);
+  for (const query of [copy, 'INSERT INTO note (a) VALUES (1)'])
+    expect(await fails('write_query', query)).toContain('only of its own call');
+  const script = `INSERT INTO customer (name) VALUES (?); ${copy}`;
+  expect((await write(script, { params: ['Di'] })).rows).toEqual([[4]]);
+});
+
 const DEFERRED = `PRAGMA foreign_keys = OFF;
   CREATE TABLE author (id INTEGER PRIMARY KEY);
   CREATE TABLE book (id INTEGER PRIMARY KEY, author REFERENCES author DEFERRABLE INITIALLY DEFERRED);

@@ -1,9 +1,24 @@
 import type Sqlite from 'better-sqlite3';
 import { QueryError } from '../sql/errors.ts';
 import { CHANGES_ROWS } from '../sql/script.ts';
-import { COUNTER_FUNCTIONS, namedAfter, type Statement } from '../sql/statements.ts';
+import {
+  COUNTER_FUNCTIONS,
+  type CounterCall,
+  namedAfter,
+  type Statement,
+} from '../sql/statements.ts';
 import type { Changes } from './losses.ts';
 import type { Database } from './open.ts';
+
+const ROWID = 'last_insert_rowid';
+const MENTION = /last_insert_rowid|changes\W*\(/i;
+
+/** A row of `EXPLAIN`. */
+interface Step {
+  addr: number;
+  opcode: string;
+  p4: string | null;
+}
 
 interface Reading {
   own: bigint;
@@ -13,9 +28,7 @@ interface Reading {
 
 function nothingToReport(name: string): QueryError {
   const [earlier, member] =
-    name === 'last_insert_rowid'
-      ? ['inserted a row with a rowid', name]
-      : ['changed rows', 'affected_rows'];
+    name === ROWID ? ['inserted a row with a rowid', name] : ['changed rows', 'affected_rows'];
   return new QueryError(
     `${name}() knows only of its own call, in which no earlier statement has ${earlier}. Use ${member} from the reply to the write, or send both statements in one write_query.`,
   );
@@ -23,11 +36,18 @@ function nothingToReport(name: string): QueryError {
 
 /** On a connection that never writes, these would always give 0. */
 export function refuseCounters(database: Database): void {
-  for (const name of COUNTER_FUNCTIONS) {
-    database.function(name, () => {
-      throw nothingToReport(name);
-    });
-  }
+  for (const name of COUNTER_FUNCTIONS) refuse(database, name, name);
+}
+
+function refuse(database: Database, counter: string, name: string): void {
+  database.function(name, () => {
+    throw nothingToReport(counter);
+  });
+}
+
+/** By then, the statement itself may have set it. */
+function isReturnedRowid({ name, isInReturning }: CounterCall): boolean {
+  return isInReturning && name === ROWID;
 }
 
 /** Follows what SQLite counts for a connection, and so for one call. */
@@ -37,6 +57,8 @@ export class Counters {
   readonly #read: Sqlite.Statement<[], Reading>;
   readonly #database: Database;
   #typeOf: Sqlite.Statement<[string, string | null], string> | undefined;
+  /** Whether a view or a table may call a counter. */
+  #mayBeStored: boolean;
   #hasChanged = false;
   #hasInserted = false;
 
@@ -47,16 +69,20 @@ export class Counters {
       )
       .safeIntegers();
     this.#database = database;
+    this.#mayBeStored = database
+      .prepare<[], string>("SELECT sql FROM sqlite_schema WHERE type IN ('view', 'table')")
+      .pluck()
+      .all()
+      .some((sql) => MENTION.test(sql));
   }
 
-  /** Runs a statement, unless it would read a counter that nothing has set. */
-  measure(statement: Statement, run: () => void): Changes {
-    const unset = statement.counters.find((name) =>
-      name === 'last_insert_rowid' ? !this.#hasInserted : !this.#hasChanged,
-    );
-    if (unset) throw nothingToReport(unset);
+  /** Runs a statement, which fails if it reads a counter that nothing has set. */
+  measure(statement: Statement, args: unknown[], run: (sql: string) => void): Changes {
+    const sql = this.#withoutUnset(statement);
+    const returnsRowid = statement.counters.some(isReturnedRowid);
+    this.#refuseStored(statement, sql, args, returnsRowid);
     const before = this.#read.get() as Reading;
-    run();
+    run(sql);
     const after = this.#read.get() as Reading;
     const total = Number(after.total - before.total);
     const own = total > 0 ? Number(after.own) : 0;
@@ -67,7 +93,45 @@ export class Counters {
       this.lastInsertRowid = isNew ? after.rowid : undefined;
       this.#hasInserted ||= isNew;
     }
+    if (returnsRowid && own > 0 && !this.#hasInserted) throw nothingToReport(ROWID);
     return { own, total };
+  }
+
+  #isUnset(name: string): boolean {
+    return name === ROWID ? !this.#hasInserted : !this.#hasChanged;
+  }
+
+  /** Swaps such calls for ones that throw, so that a call in a branch that is not taken does no harm. */
+  #withoutUnset({ sql, counters }: Statement): string {
+    let [swapped, from] = ['', 0];
+    for (const call of counters) {
+      if (!this.#isUnset(call.name) || isReturnedRowid(call)) continue;
+      refuse(this.#database, call.name, `unset_${call.name}`);
+      swapped += `${sql.slice(from, call.start)} unset_${call.name}`;
+      from = call.end;
+    }
+    return swapped + sql.slice(from);
+  }
+
+  /** The calls of a view or of a column's default show only in the statement's program. */
+  #refuseStored(statement: Statement, sql: string, args: unknown[], returnsRowid: boolean): void {
+    this.#mayBeStored ||= statement.verb === 'create' && MENTION.test(sql);
+    // Explaining a PRAGMA may run it.
+    if (
+      !this.#mayBeStored ||
+      this.#hasInserted ||
+      statement.isExplained ||
+      statement.verb === 'pragma'
+    )
+      return;
+    const steps = this.#database.prepare<unknown[], Step>(`EXPLAIN ${sql}`).all(...args);
+    // The programs of triggers follow, and may set a counter before they read it.
+    const end = steps.findIndex(({ addr }, index) => addr !== index);
+    for (const { opcode, p4 } of end < 0 ? steps : steps.slice(0, end)) {
+      const name = COUNTER_FUNCTIONS.find((it) => opcode === 'Function' && p4 === `${it}(0)`);
+      if (name && this.#isUnset(name) && !(name === ROWID && returnsRowid))
+        throw nothingToReport(name);
+    }
   }
 
   /** The rowid stays as it was when no row gets one, but also when a new row gets the same again. */

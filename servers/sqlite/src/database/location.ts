@@ -9,7 +9,7 @@ const NOT_A_FILE = 'The database must be a file.';
 
 /** Reads a path, or a `file:` URI as SQLite (https://sqlite.org/uri.html) and Prisma write it. */
 export function locate(written: string): Pick<Settings, 'path' | 'readOnly'> {
-  if (/^(file:)?(:memory:)?(\?|$)/i.test(written)) throw new QueryError(NOT_A_FILE);
+  if (/^(file:)?(:memory:)?(\?|$)|\/$/i.test(written)) throw new QueryError(NOT_A_FILE);
   if (/^file:/i.test(written)) return fromUri(written);
   if (/^(jdbc:|sqlite3?:|[a-z][\w+.-]+:\/\/)/i.test(written))
     throw new QueryError('The database must be a file. Give its path, and not a connection URL.');
@@ -24,6 +24,8 @@ function fromUri(uri: string): Pick<Settings, 'path' | 'readOnly'> {
   const prismas = pathFrom('prisma', uri);
   const isPrismas =
     !existsSync(path) && existsSync(prismas) && existsSync(join('prisma', 'schema.prisma'));
+  if (options.get('mode') === 'rw' && !isPrismas && !existsSync(path))
+    throw new QueryError(`${path} does not exist, and mode=rw forbids making it.`);
   return {
     path: isPrismas ? prismas : path,
     readOnly:

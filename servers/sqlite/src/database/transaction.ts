@@ -114,13 +114,19 @@ export class Transaction {
     const optional =
       verb === 'create' && !isExplained && namedAfter(head, /^(\w+ ){1,2}if not exists /);
     const version = optional && this.#schemaVersion();
-    const changes = this.#counters.measure(statement, () => this.#execute(statement, args));
+    const changes = this.#counters.measure(statement, args, (sql) =>
+      this.#execute(sql, statement, args),
+    );
     if (optional && version === this.#schemaVersion()) this.#existing.push(optional.name);
     if (CHANGES_ROWS.has(verb)) this.#affectedRows += changes.own;
     return changes;
   }
 
-  #execute({ sql, verb, parameters, isReturning, isExplained }: Statement, args: unknown[]): void {
+  #execute(
+    sql: string,
+    { verb, parameters, isReturning, isExplained }: Statement,
+    args: unknown[],
+  ): void {
     // A prepared statement holds its memory until the script ends, and a dump has many statements.
     if (CHANGES_ROWS.has(verb) && parameters.length === 0 && !isReturning && !isExplained) {
       this.#database.exec(sql);

@@ -9,6 +9,14 @@ const FORBIDDEN_FUNCTIONS = new Set(['load_extension', 'fts3_tokenizer']);
 /** They report on what their connection has done. */
 export const COUNTER_FUNCTIONS: string[] = ['last_insert_rowid', 'changes', 'total_changes'];
 
+export interface CounterCall {
+  name: string;
+  /** Where its name lies in the statement. */
+  start: number;
+  end: number;
+  isInReturning: boolean;
+}
+
 export interface Statement {
   sql: string;
   /** Its place in the script, from 1. */
@@ -25,7 +33,7 @@ export interface Statement {
   isUpsert: boolean;
   isReturning: boolean;
   /** The counter functions that it calls as it runs. */
-  counters: string[];
+  counters: CounterCall[];
   /** As they are written: `?`, `?2`, `:name`. */
   parameters: string[];
 }
@@ -39,7 +47,7 @@ class StatementBuilder {
   #isInWith = false;
   #previous: Token | undefined;
   /** The name before the latest opening parenthesis. */
-  #called = '';
+  #called: Token | undefined;
   #lastTwo = ['', ''];
 
   constructor(number: number, start: number) {
@@ -93,23 +101,31 @@ class StatementBuilder {
 
   #openParenthesis(): void {
     this.#depth++;
-    this.#called = this.#previous ? fold(nameOf(this.#previous)) : '';
-    if (FORBIDDEN_FUNCTIONS.has(this.#called))
-      throw new QueryError(`${this.#called} is not allowed.`);
+    this.#called = this.#previous;
+    const name = this.#called && fold(nameOf(this.#called));
+    if (name && FORBIDDEN_FUNCTIONS.has(name)) throw new QueryError(`${name} is not allowed.`);
   }
 
   #closeParenthesis(): void {
     this.#depth--;
     // With arguments it is a table or the like, such as `INSERT INTO changes (a)`.
-    if (!COUNTER_FUNCTIONS.includes(this.#called) || !/\($|^\(\*$/.test(this.#lastTwo.join('')))
-      return;
-    const { verb, head, isExplained, counters } = this.statement;
+    if (!this.#called || !/\($|^\(\*$/.test(this.#lastTwo.join(''))) return;
+    const name = fold(nameOf(this.#called));
+    if (!COUNTER_FUNCTIONS.includes(name)) return;
+    const { verb, head, isExplained, isReturning, counters } = this.statement;
     // A trigger, a view or a column's default calls it later.
     const isStored =
       verb === 'alter' ||
       (verb === 'create' &&
         keywordOf(namedAfter(head, /^(temp(orary)? )?table (if not exists )?/)?.rest[0]) !== 'as');
-    if (!isStored && !isExplained) counters.push(this.#called);
+    if (isStored || isExplained) return;
+    const start = this.#called.start - this.#start;
+    counters.push({
+      name,
+      start,
+      end: start + this.#called.text.length,
+      isInReturning: isReturning,
+    });
   }
 
   #seekVerb(keyword: string): void {
