@@ -16,7 +16,6 @@ export type { PromptContent, PromptDefinition } from './server/definitions/promp
 export type { ResourceContent, ResourceDefinition } from './server/definitions/resource.ts';
 export type { ToolContent, ToolDefinition } from './server/definitions/tool.ts';
 export { AskError, ToolError } from './server/errors.ts';
-export { nearestName } from './server/nearest-name.ts';
 export type { Ask } from './server/questions.ts';
 export type { RequestRecord } from './server/request-log.ts';
 export { createServer, type Server, type ServerOptions } from './server/server.ts';

@@ -236,6 +236,7 @@ it('suggests the nearest name', async () => {
   expect(await fails('describe_table', { table_name: 'purchases' })).toContain(
     'Did you mean "purchase"?',
   );
+  expect(await fails('read_query', 'SELECT age FROM customer')).toContain('There are: ');
 });
 
 it.skipIf(process.platform === 'win32')('reads the file that is at the path now', async () => {

@@ -1,4 +1,4 @@
-import { closestMatch } from 'leven';
+import { nearestName } from '@tenon-mcp/protocol/names';
 import { excerpt, QueryError } from '../sql/errors.ts';
 import { fold, nameOf, tokensOf } from '../sql/tokens.ts';
 import { codeOf, type Database, explainFileError, type Settings } from './open.ts';
@@ -62,12 +62,8 @@ function columnsNear(database: Database, sql: string): string[] {
 function suggest(unknown: string, known: string[]): string | undefined {
   const byFolded = new Map(known.map((name) => [fold(name), name]));
   if (byFolded.has(fold(unknown))) return 'Look at the table or alias before it.';
-  const maxDistance = Math.max(2, unknown.length / 2);
-  const names = [...byFolded.keys()];
-  const nearest =
-    closestMatch(fold(unknown), names, { maxDistance }) ??
-    names.find((name) => name.includes(fold(unknown)));
-  if (nearest) return `Did you mean ${JSON.stringify(byFolded.get(nearest))}?`;
+  const nearest = nearestName(unknown, known);
+  if (nearest) return `Did you mean ${JSON.stringify(nearest)}?`;
   return known.length > 0
     ? `There are: ${excerpt([...byFolded.values()].join(', '), MESSAGE_LENGTH)}`
     : undefined;
