@@ -2,6 +2,7 @@ import type * as z from 'zod';
 import { ErrorCode, ProtocolError, quote } from '../jsonrpc/errors.ts';
 import type { JsonObject } from '../jsonrpc/messages.ts';
 import { check, describeIssues } from '../schema/check.ts';
+import { bounded } from '../schema/copies.ts';
 import {
   type CoreMethod,
   METHODS,
@@ -22,6 +23,8 @@ import { TaskFollower } from './tasks.ts';
 import { KnownTools } from './tools.ts';
 
 const MAX_PAGES = 10_000;
+/** Describing a malformed item costs far more than leaving it out. */
+const MAX_DESCRIBED = 20;
 
 type ListMethod = Extract<CoreMethod, `${string}/list`>;
 
@@ -167,6 +170,18 @@ export class Client implements AsyncDisposable {
     options?: RequestOptions,
   ): Promise<Item[]> {
     if (!this.server.capabilities[METHODS[method].capability]) return [];
+    const { connection } = this.#era;
+    let malformed = 0;
+    const isValid = (item: Item & { name?: unknown }): boolean => {
+      const parsed = bounded(schema).safeParse(item);
+      if (!parsed.success && ++malformed <= MAX_DESCRIBED) {
+        const name = typeof item?.name === 'string' ? quote(item.name) : 'an item with no name';
+        connection.warn(
+          `${method} has ${name}, which is left out: ${describeIssues(parsed.error)}`,
+        );
+      }
+      return parsed.success;
+    };
     const pages: Item[][] = [];
     const seen = new Set<string | undefined>();
     let cursor: string | undefined;
@@ -176,18 +191,12 @@ export class Client implements AsyncDisposable {
         throw badReply(method, `it has over ${MAX_PAGES} pages.`);
       const { [member]: items, nextCursor } = await this.#era.request(method, { cursor }, options);
       if (!Array.isArray(items)) throw badReply(method, `"${member}" is not a list.`);
-      pages.push(
-        items.filter((item) => {
-          const { error } = schema.safeParse(item);
-          if (error)
-            this.#era.connection.warn(
-              `${method} has ${quote(String(item?.name))}, which is left out: ${describeIssues(error)}`,
-            );
-          return !error;
-        }),
-      );
+      pages.push(items.filter(isValid));
       cursor = typeof nextCursor === 'string' ? nextCursor : undefined;
     } while (cursor !== undefined);
+    if (malformed > MAX_DESCRIBED) {
+      connection.warn(`${method} has ${malformed} malformed items in all, which are left out.`);
+    }
     return pages.flat();
   }
 }

@@ -5,6 +5,7 @@ import {
   isObject,
   isRequest,
   type JsonObject,
+  MAX_BATCH,
   type Message,
   type Notification,
   notification,
@@ -75,7 +76,9 @@ export class Connection {
     this.transport = open(
       {
         receive: (value): void => {
-          for (const one of Array.isArray(value) ? value : [value]) this.#receive(one);
+          const batch = Array.isArray(value) ? value : [value];
+          if (batch.length <= MAX_BATCH) for (const one of batch) this.#receive(one);
+          else this.warn(`A batch of over ${MAX_BATCH} messages was passed over.`);
         },
         warn: (message): void => this.warn(message),
         pausing: <Value>(work: Promise<Value>): Promise<Value> => this.pausing(work),

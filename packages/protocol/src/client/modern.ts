@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { JsonObject, Notification } from '../jsonrpc/messages.ts';
 import { check } from '../schema/check.ts';
+import { bounded } from '../schema/copies.ts';
 import { MetaKey } from '../schema/lifecycle.ts';
 import { ListenParams, type LogLevel, type SubscriptionFilter } from '../schema/notifications.ts';
 import { InputRequiredResult } from '../schema/questions.ts';
@@ -114,7 +115,7 @@ export class ModernEra implements Era {
         else if (heard.method === 'notifications/cancelled') stop.abort();
         else if (heard.method === 'notifications/subscriptions/acknowledged') {
           patience.stop();
-          const accepted = ListenParams.safeParse(heard.params).data?.notifications ?? {};
+          const accepted = bounded(ListenParams).safeParse(heard.params).data?.notifications ?? {};
           resolve({ accepted, ended, close });
         }
       };

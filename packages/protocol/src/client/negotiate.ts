@@ -1,6 +1,7 @@
 import { ErrorCode, ProtocolError } from '../jsonrpc/errors.ts';
 import { isObject } from '../jsonrpc/messages.ts';
 import { check } from '../schema/check.ts';
+import { bounded } from '../schema/copies.ts';
 import { DiscoverResult, Implementation, MetaKey } from '../schema/lifecycle.ts';
 import {
   eraOf,
@@ -86,7 +87,7 @@ async function probe(
     );
     const chosen = choose(supportedVersions, options.revision);
     if (eraOf(chosen) === 'legacy') return { handshake: chosen };
-    const info = Implementation.safeParse(_meta?.[MetaKey.serverInfo]).data;
+    const info = bounded(Implementation).safeParse(_meta?.[MetaKey.serverInfo]).data;
     return { modern: { revision: chosen, info, capabilities, instructions } };
   } catch (error) {
     const isVersion = error instanceof ProtocolError && error.code === ErrorCode.unsupportedVersion;

@@ -1,5 +1,7 @@
 import { ErrorCode, type ErrorObject, ProtocolError } from './errors.ts';
 
+export const MAX_BATCH = 1000;
+
 export type JsonObject = Record<string, unknown>;
 export type RequestId = string | number;
 
