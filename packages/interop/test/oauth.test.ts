@@ -27,6 +27,12 @@ async function setUp() {
       run: write,
     }),
     defineTool({
+      name: 'drop',
+      description: '.',
+      prepare: (_, { ask }) => ask.user('sure', 'Drop?', z.object({})),
+      run: write,
+    }),
+    defineTool({
       name: 'ask',
       description: '.',
       annotations: READS,
@@ -166,6 +172,105 @@ describe('a resource server', () => {
     expect((await post(writer, batch, session)).status).toBe(200);
     expect(write).toHaveBeenCalledOnce();
     expect((await post(await issuer.sign({ aud: url }), rpc('ping'), session)).status).toBe(404);
+  });
+
+  describe('keeps a token that reads from steering a call that writes', () => {
+    const YES = { action: 'accept', content: {} };
+    const hello = rpc('initialize', {
+      protocolVersion: '2025-11-25',
+      capabilities: { elicitation: {} },
+      clientInfo: { name: 'n', version: '1' },
+    });
+    const start = (id, name) => ({ ...rpc('tools/call', { name }), id });
+    const answer = ({ id }) => ({ jsonrpc: '2.0', id, result: YES });
+    const notice = (name, params) => ({ jsonrpc: '2.0', method: `notifications/${name}`, params });
+
+    async function* eventsOf({ body }) {
+      let text = '';
+      for await (const chunk of body.pipeThrough(new TextDecoderStream())) {
+        const lines = (text + chunk).split('\n');
+        text = lines.pop();
+        for (const line of lines) if (/^data: ./.test(line)) yield line.slice('data: '.length);
+      }
+    }
+    const next = async (events) => JSON.parse((await events.next()).value);
+
+    async function withTokens() {
+      const setting = await setUp();
+      const sign = (scope) => setting.issuer.sign({ aud: setting.url, scope });
+      const send = (token, { url = setting.url, body, headers, method = body ? 'POST' : 'GET' }) =>
+        fetch(url, {
+          method,
+          headers: {
+            ...headers,
+            authorization: `Bearer ${token}`,
+            'content-type': 'application/json',
+          },
+          body: JSON.stringify(body),
+        });
+      return { ...setting, send, reader: await sign('mcp:read'), writer: await sign('mcp:write') };
+    }
+
+    it('in a session', async () => {
+      const { send, write, reader, writer } = await withTokens();
+      const opened = await send(reader, { body: hello });
+      const headers = { 'mcp-session-id': opened.headers.get('mcp-session-id') };
+      const dropping = eventsOf(await send(writer, { headers, body: start(1, 'drop') }));
+      const question = await next(dropping);
+      for (const attempt of [
+        { body: answer(question) },
+        { body: [answer(question)] },
+        { body: { id: question.id, error: 'broken' } },
+        { body: notice('cancelled', { requestId: 1 }) },
+        { body: notice('roots/list_changed') },
+        { method: 'DELETE' },
+        { method: 'GET' },
+        { headers: { ...headers, 'last-event-id': '1-0' } },
+      ]) {
+        const refused = await send(reader, { headers, ...attempt });
+        expect([attempt, refused.status]).toEqual([attempt, 403]);
+        expect(refused.headers.get('www-authenticate')).toContain('scope="mcp:write"');
+      }
+
+      const asking = eventsOf(await send(reader, { headers, body: start(2, 'ask') }));
+      await send(reader, { headers, body: answer(await next(asking)) });
+      expect((await next(asking)).result.content[0].text).toBe('Asked.');
+      const cancelled = eventsOf(await send(reader, { headers, body: start(3, 'ask') }));
+      await next(cancelled);
+      const cancel = notice('cancelled', { requestId: 3 });
+      expect((await send(reader, { headers, body: cancel })).status).toBe(202);
+
+      expect(write).not.toHaveBeenCalled();
+      await send(writer, { headers, body: answer(question) });
+      expect((await next(dropping)).result.content[0].text).toBe('Written.');
+      expect((await send(reader, { headers, method: 'DELETE' })).status).toBe(200);
+    });
+
+    it('over HTTP+SSE', async () => {
+      const { send, write, reader, writer, url: origin } = await withTokens();
+      const events = eventsOf(await send(writer, {}));
+      const url = new URL((await events.next()).value, origin);
+      await send(writer, { url, body: hello });
+      await next(events);
+      await send(writer, { url, body: start(2, 'drop') });
+      const question = await next(events);
+      for (const body of [answer(question), notice('cancelled', { requestId: 2 })]) {
+        expect((await send(reader, { url, body })).status).toBe(403);
+      }
+      expect(write).not.toHaveBeenCalled();
+      await send(writer, { url, body: answer(question) });
+      expect((await next(events)).result.content[0].text).toBe('Written.');
+    });
+
+    it('by a stateless retry', async () => {
+      const { callWith, write, reader, writer } = await withTokens();
+      const { requestState } = (await (await callWith(writer, 'drop')).json()).result;
+      const again = { requestState, inputResponses: { sure: YES } };
+      expect((await callWith(reader, 'drop', again)).status).toBe(403);
+      expect(write).not.toHaveBeenCalled();
+      await callWith(writer, 'drop', again);
+      expect(write).toHaveBeenCalledOnce();
+    });
   });
 
   it("refuses one principal's request state from another", async () => {

@@ -1,3 +1,4 @@
+import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { truncateSync, writeFileSync } from 'node:fs';
 import { createConnection } from 'node:net';
@@ -6,6 +7,7 @@ import { Readable } from 'node:stream';
 import { json, text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { pathToFileURL } from 'node:url';
+import { promisify } from 'node:util';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { amount } from './support/effort.ts';
 import {
@@ -51,9 +53,9 @@ it('stdio: size, nesting, batches, subscriptions, and a client that does not rea
   expect(await refusal()).toContain('16777216 bytes');
   client.write('['.repeat(15 * MIB));
   expect(await refusal()).toContain('128 levels');
-  client.send(Array(100_000).fill(rpc('ping')));
+  client.send(Array(10_000).fill(rpc('ping')));
   expect(await refusal()).toContain('1000 messages');
-  const resourceSubscriptions = Array.from({ length: 100_000 }, (_, index) => `math://${index}`);
+  const resourceSubscriptions = Array.from({ length: 90_000 }, (_, index) => `math://${index}`);
   const _meta = {
     'io.modelcontextprotocol/protocolVersion': '2026-07-28',
     'io.modelcontextprotocol/clientCapabilities': {},
@@ -82,7 +84,7 @@ it.each([
   });
   server.client.write(`${start.replace('"A"', value)}\n`);
   const reply = await Promise.race([server.client.find(({ id }) => id === 'big'), server.exited]);
-  expect(reply.error?.message).toContain('1000000 values');
+  expect(reply.error?.message).toContain('100000 values');
   await expectSmall(server);
 });
 
@@ -91,19 +93,19 @@ const keyed = (count, value) =>
 const query = (params) => ({ name: 'read_query', arguments: { query: 'SELECT 1', params } });
 
 it.each([
-  ['sqlite', 'wrong items', () => query(Array(499_000).fill([])), 'params[0]: '],
-  ['sqlite', 'wrong members', () => query(keyed(100_000, [])), 'params.k0: '],
+  ['sqlite', 'wrong items', () => query(Array(49_000).fill([])), 'params[0]: '],
+  ['sqlite', 'wrong members', () => query(keyed(49_000, [])), 'params.k0: '],
   ['sqlite', 'quoted values', () => query(JSON.stringify(Array(3e6).fill([]))), 'received string'],
   [
     'git',
     'wrong files',
-    () => ({ name: 'git_add', arguments: { files: Array(999_000).fill(0) } }),
+    () => ({ name: 'git_add', arguments: { files: Array(99_000).fill(0) } }),
     'files[0]: ',
   ],
   [
     'git',
     'paths',
-    () => ({ name: 'git_status', arguments: { paths: Array(500_000).fill('a') } }),
+    () => ({ name: 'git_status', arguments: { paths: Array(99_000).fill('a') } }),
     '10000 paths',
   ],
   [
@@ -111,14 +113,14 @@ it.each([
     'patterns',
     () => ({
       name: 'directory_tree',
-      arguments: { path: '.', excludePatterns: Array(500_000).fill('a') },
+      arguments: { path: '.', excludePatterns: Array(99_000).fill('a') },
     }),
     '50000 characters',
   ],
   [
     'demo',
     'wrong answers',
-    () => ({ name: 'add', inputResponses: keyed(200_000, 0) }),
+    () => ({ name: 'add', inputResponses: keyed(99_000, 0) }),
     'inputResponses.k0: ',
   ],
 ])('the %s server: very many %s, within the limits of a message', async (name, _, call, reason) => {
@@ -134,7 +136,7 @@ it.each([
 });
 
 it("a model's answer with very many wrong blocks", async () => {
-  const content = { type: 'tool_result', toolUseId: 'a', content: Array(990_000).fill(0) };
+  const content = { type: 'tool_result', toolUseId: 'a', content: Array(99_000).fill(0) };
   const answer = () => ({ role: 'assistant', model: 'm', content });
   const server = await onStdio('demo', [], { capabilities: { sampling: {} }, answer });
   await expect(server.call('solve_word_problem', { problem: '1' })).rejects.toThrow('content');
@@ -206,12 +208,56 @@ it('HTTP: progress that nobody reads', async () => {
   await expectSmall(server);
 });
 
+it('as many unknown arguments as a message can hold, and more', async () => {
+  const server = await onStdio('demo');
+  expect(await server.say('add', keyed(99_000, 0))).toContain('Unknown argument "k0"');
+  await expect(server.say('add', keyed(999_000, 0))).rejects.toThrow('100000 values');
+  await expectSmall(server);
+});
+
+it.each([
+  ['icons', '0 tools, 1 warnings'],
+  ['items', '0 tools, 21 warnings'],
+  ['identity', '0 tools, 0 warnings'],
+  ['acknowledgment', '0 tools, 0 warnings'],
+  ['batch', '0 tools, 1 warnings'],
+  ['content', 'content[0]'],
+  ['items of output', 'does not fit its output schema'],
+  ['contents of output', 'does not fit its output schema'],
+])('the client: a server that sends very many malformed %s', async (part, outcome) => {
+  const program = join(import.meta.dirname, 'support', 'malformed.js');
+  const args = ['--max-old-space-size=128', program, 'client', part];
+  expect((await promisify(execFile)(process.execPath, args)).stdout).toContain(outcome);
+});
+
 // These limits let a server hold more than the others do.
 
-it('an object with a million members', async () => {
-  const server = await onStdio('demo', [], { heapMiB: 256 });
-  expect(await server.say('add', keyed(999_000, 0))).toContain('Unknown argument "k0"');
+it.each([
+  ['JSON', {}],
+  ['streams', { progressToken: 1 }],
+])('HTTP: large replies that nobody reads, as %s', async (_, _meta) => {
+  const server = await onHttp(SPENDTHRIFT);
+  await repeat(100, 4, () => server.sendModern('tools/call', { name: 'large', _meta }));
+  expect((await server.probe()).heldMiB).toBeLessThan(300);
   await expectSmall(server, 600);
+  server.hangUp();
+  await vi.waitFor(async () => expect((await server.probe()).heldMiB).toBeLessThan(30), PATIENT);
+});
+
+it('HTTP: sessions keep nothing of the large requests that made them', async () => {
+  const folder = scratch();
+  writeFileSync(join(folder, 'a.txt'), '');
+  const uri = pathToFileURL(join(folder, 'a.txt')).href;
+  const server = await onHttp('filesystem', [folder]);
+  const padding = 'x'.repeat(4 * MIB);
+  await repeat(20, 1, async () => {
+    const capabilities = { elicitation: { form: { padding } } };
+    const opened = await server.send(rpc('initialize', { ...INITIALIZE.params, capabilities }));
+    const session = { 'mcp-session-id': opened.resume().headers['mcp-session-id'] };
+    const subscribed = await server.send(rpc('resources/subscribe', { uri, padding }), session);
+    expect((await json(subscribed)).result).toEqual({});
+  });
+  expect((await server.probe()).heldMiB).toBeLessThan(40);
 });
 
 it('the results of tasks', async () => {
@@ -232,7 +278,7 @@ it('HTTP: bodies that are never finished', async () => {
   };
   const refusal = await Promise.any(Array.from({ length: 40 }, unfinished));
   expect((await json(refusal)).error.message).toContain('Too much is being sent');
-  await expectSmall(server, 800);
+  await expectSmall(server, 500);
   server.hangUp();
 });
 
@@ -276,8 +322,8 @@ it('the filesystem server: files, paths, counts and searches', async () => {
     ['read_text_file', { path: huge }, /Cut at byte/],
     ['read_media_file', { path: huge }, /limit of 7/],
     ['edit_file', { path: huge, edits: [edit] }, /limit of 32/],
-    ['edit_file', { path: 'slow.txt', edits: Array(100_000).fill(edit) }, /1,?000/],
-    ['read_multiple_files', { paths: Array(100_000).fill('slow.txt') }, /1,?000/],
+    ['edit_file', { path: 'slow.txt', edits: Array(30_000).fill(edit) }, /1,?000/],
+    ['read_multiple_files', { paths: Array(99_000).fill('slow.txt') }, /1,?000/],
     ['get_file_info', { path: 'a/'.repeat(4 * MIB) }, /4096 characters/],
     ['search_files', { path: '.', pattern: '*'.repeat(4 * MIB) }, /10000 characters/],
     ['search_text', { path: 'slow.txt', pattern: '(a+)+$', regex: true }, /no progress for 5 s/],

@@ -18,7 +18,8 @@ export interface HttpCall {
   header(name: string): string | undefined;
   pipeBody(sink: BodySink): void;
   respond(status: number, body?: string): void;
-  openStream(): ResponseStream;
+  /** `onDrain` is called when the client has caught up. */
+  openStream(status: number, onDrain: () => void): ResponseStream;
 }
 
 export interface BodySink {
@@ -27,9 +28,8 @@ export interface BodySink {
 }
 
 export interface ResponseStream {
-  /** How many bytes the client has yet to take. */
-  unread(): number;
-  write(text: string): void;
+  /** False if the client is behind. */
+  write(bytes: Uint8Array): boolean;
   end(): void;
   destroy(): void;
 }
@@ -46,6 +46,9 @@ export class Refusal extends ProtocolError {
   }
 }
 
-export function unavailable(reason: string): Refusal {
-  return new Refusal(503, `${reason} The request was not started.`, { 'retry-after': '1' });
+export function unavailable(reason: string, headers?: HeaderValues): Refusal {
+  return new Refusal(503, `${reason} The request was not started.`, {
+    'retry-after': '1',
+    ...headers,
+  });
 }

@@ -1,3 +1,4 @@
+import { SMALL_BYTES } from '../jsonrpc/unread.ts';
 import type { BodySink, HeaderValues, HttpCall, ResponseStream } from './call.ts';
 
 export class FetchCall implements HttpCall {
@@ -45,23 +46,32 @@ export class FetchCall implements HttpCall {
     this.#close();
   }
 
-  openStream(): ResponseStream {
+  openStream(status: number, onDrain: () => void): ResponseStream {
     let controller: ReadableStreamDefaultController<Uint8Array> | undefined;
     const finish = (): void => {
       controller = undefined;
       this.#close();
     };
+    const isReady = (): boolean => (controller?.desiredSize ?? 0) > 0;
     const source = {
       start(given: typeof controller): void {
         controller = given;
       },
+      // Later, since `enqueue` may call this in the middle of a write.
+      pull: (): void => queueMicrotask(() => isReady() && onDrain()),
       cancel: finish,
     };
-    const body = new ReadableStream(source, new ByteLengthQueuingStrategy({ highWaterMark: 0 }));
-    this.#resolve(new Response(body, { headers: this.responseHeaders }));
+    const body = new ReadableStream(
+      source,
+      new ByteLengthQueuingStrategy({ highWaterMark: SMALL_BYTES }),
+    );
+    this.#resolve(new Response(body, { status, headers: this.responseHeaders }));
     return {
-      unread: (): number => -(controller?.desiredSize ?? 0),
-      write: (text): void => controller?.enqueue(Buffer.from(text)),
+      write(bytes): boolean {
+        // A copy, or the last piece would keep the whole reply in memory.
+        controller?.enqueue(new Uint8Array(bytes));
+        return isReady();
+      },
       end(): void {
         controller?.close();
         finish();

@@ -1,11 +1,11 @@
-import { decode, encode, MAX_MESSAGE_BYTES, MAX_VALUES } from '../jsonrpc/codec.ts';
+import { MAX_MESSAGE_BYTES } from '../jsonrpc/codec.ts';
 import { ErrorCode, mask, ProtocolError } from '../jsonrpc/errors.ts';
 import {
   BadMessage,
   errorResponse,
   isRequest,
+  MAX_BATCH,
   type Message,
-  type Request,
   toMessage,
 } from '../jsonrpc/messages.ts';
 import { RESOURCE_METADATA } from '../oauth/urls.ts';
@@ -13,15 +13,17 @@ import { isRevision } from '../schema/revisions.ts';
 import { MAX_RUNNING } from '../server/gate.ts';
 import { hasEnvelope } from '../server/modern/envelope.ts';
 import type { Server } from '../server/server.ts';
-import { Access, type AccessOptions, type Caller } from './access.ts';
+import { Access, type AccessOptions } from './access.ts';
 import { BodyReader } from './body.ts';
 import { type HttpCall, Refusal, unavailable } from './call.ts';
 import { accepts, EVENT_STREAM, Header, JSON_TYPE, mediaType } from './headers.ts';
 import { OldSseStreams } from './old-sse.ts';
 import { OriginGuard, type OriginOptions } from './origins.ts';
-import { respondWithJson } from './reply.ts';
+import { Reply, respondWithJson } from './reply.ts';
 import { checkVersionHeader, type SessionOptions, Sessions } from './sessions.ts';
 import { StatelessRequests } from './stateless.ts';
+import { UnreadOutput } from './unread.ts';
+import type { Visit } from './visit.ts';
 import { Workload } from './workload.ts';
 
 export const DRAIN_MS = 10_000;
@@ -36,13 +38,6 @@ export interface HttpOptions extends OriginOptions, AccessOptions, SessionOption
 
 export type Route = 'mcp' | 'health' | 'unknown';
 
-/** A call, and what has been learnt of it so far. */
-interface Visit {
-  call: HttpCall;
-  caller: Caller;
-  requests: Request[];
-}
-
 /** Streamable HTTP for both eras: guards a call, reads it, and hands it to its era. */
 export class HttpHandler<Shared> {
   readonly #server: Server<Shared>;
@@ -53,6 +48,7 @@ export class HttpHandler<Shared> {
   readonly #sessions: Sessions<Shared>;
   readonly #oldSse: OldSseStreams<Shared> | undefined;
   readonly #workload = new Workload();
+  readonly #unread = new UnreadOutput();
   #closing: Promise<void> | undefined;
 
   constructor(server: Server<Shared>, options: HttpOptions, isExposed = false) {
@@ -67,7 +63,15 @@ export class HttpHandler<Shared> {
 
   /** It never rejects. */
   async handle(call: HttpCall, route: Route = 'mcp'): Promise<void> {
-    const visit: Visit = { call, caller: {}, requests: [] };
+    const visit: Visit = {
+      call,
+      unread: this.#unread,
+      caller: {},
+      messages: [],
+      requests: [],
+      writes: false,
+      bodyBytes: 0,
+    };
     const { metadata } = this.#access.guard;
     this.#workload.begin();
     try {
@@ -81,6 +85,7 @@ export class HttpHandler<Shared> {
       this.#refuse(visit, error);
     }
     await call.closed;
+    this.#bodies.release(visit);
     this.#workload.end();
   }
 
@@ -108,22 +113,22 @@ export class HttpHandler<Shared> {
     // A browser sends no credentials with its preflight.
     if (method === 'OPTIONS') return call.respond(204);
     visit.caller = await this.#access.guard.identify(call);
+    this.#workload.admit(visit.caller.principal, call.closed);
     if (method === 'POST') return this.#post(visit);
     this.#access.count(visit.caller, method === 'GET' ? 1 : 0);
     visit.caller.authorize?.(false);
-    const { principal } = visit.caller;
     if (this.#oldSse?.claims(call)) {
       checkAccepts(call, EVENT_STREAM);
-      return this.#oldSse.open(call, principal);
+      return this.#oldSse.open(visit);
     }
     if ((method !== 'GET' && method !== 'DELETE') || call.header(Header.session) === undefined) {
       const reason = 'Send a POST. GET and DELETE exist only within a session.';
       throw new Refusal(405, reason, { allow: 'POST, GET, DELETE' });
     }
-    return this.#sessions.use(call, principal, async (session) => {
+    return this.#sessions.use(visit, async (session) => {
       if (method === 'GET') {
         checkAccepts(call, EVENT_STREAM);
-        return session.listen(call);
+        return session.listen(visit);
       }
       this.#sessions.end(session);
       call.respond(200);
@@ -137,16 +142,23 @@ export class HttpHandler<Shared> {
       throw new Refusal(415, `The Content-Type must be ${JSON_TYPE}.`);
     }
     if (!oldSse) checkAccepts(call, JSON_TYPE, EVENT_STREAM);
-    const value = decode(await this.#bodies.read(call), MAX_VALUES);
+    const value = await this.#bodies.read(visit);
     this.#checkOpen();
+    if (Array.isArray(value) && value.length > MAX_BATCH) {
+      throw new Refusal(400, `A batch holds from 1 to ${MAX_BATCH} messages.`);
+    }
     const read = Array.isArray(value) ? value.map(toMessage) : [toMessage(value)];
     const messages = read.filter((one): one is Message => !(one instanceof BadMessage));
+    visit.messages = messages;
     visit.requests = messages.filter(isRequest);
     this.#access.count(caller, visit.requests.length);
-    if (caller.authorize) caller.authorize(await this.#access.writes(caller, visit.requests));
+    if (caller.authorize) {
+      visit.writes = await this.#access.writes(caller, visit.requests);
+      caller.authorize(visit.writes);
+    }
 
     const [first] = read;
-    if (oldSse) return this.#run(visit, () => oldSse.post(call, caller.principal, value));
+    if (oldSse) return this.#run(visit, () => oldSse.post(visit, value));
     if (Array.isArray(value)) {
       if (!messages.some((one) => isStateless(call, one))) return this.#postInSession(visit, value);
       // Their headers could not be checked.
@@ -163,13 +175,13 @@ export class HttpHandler<Shared> {
     const { principal } = visit.caller;
     if (!isStateless(call, message)) {
       return isRequest(message) && message.method === 'initialize'
-        ? this.#sessions.open(call, message, principal)
+        ? this.#sessions.open(visit, message)
         : this.#postInSession(visit, message);
     }
     if (isRequest(message)) {
       // Subscriptions have a cap of their own.
       const weight = message.method === 'subscriptions/listen' ? 0 : 1;
-      return this.#workload.run(weight, () => this.#stateless.serve(call, message, principal));
+      return this.#workload.run(principal, weight, () => this.#stateless.serve(visit, message));
     }
     if (!('method' in message))
       throw new Refusal(400, 'Without a session, no response is awaited.');
@@ -179,24 +191,22 @@ export class HttpHandler<Shared> {
   }
 
   #postInSession(visit: Visit, value: unknown): Promise<void> {
-    const { call, caller, requests } = visit;
     return this.#run(visit, () =>
-      this.#sessions.use(call, caller.principal, (session) =>
-        session.post(call, value, requests.length > 0),
-      ),
+      this.#sessions.use(visit, (session) => session.post(visit, value)),
     );
   }
 
   /** Answers and cancellations weigh nothing, so they get through when the server is full. */
-  #run({ requests }: Visit, work: () => Promise<void>): Promise<void> {
-    return this.#workload.run(Math.min(requests.length, MAX_RUNNING), work);
+  #run({ caller, requests }: Visit, work: () => Promise<void>): Promise<void> {
+    return this.#workload.run(caller.principal, Math.min(requests.length, MAX_RUNNING), work);
   }
 
-  #refuse({ call, caller, requests: [request] }: Visit, error: unknown): void {
+  #refuse(visit: Visit, error: unknown): void {
+    const { call, caller, requests } = visit;
     if (error instanceof Refusal) Object.assign(call.responseHeaders, error.headers);
     const [status, id] = error instanceof BadMessage ? [400, error.id] : [statusOf(error)];
-    respondWithJson(call, status, encode(errorResponse(id, mask(error))));
-    this.#server.record(request, caller.principal, { outcome: 'refused', status });
+    new Reply(visit).end(errorResponse(id, mask(error)), status);
+    this.#server.record(requests[0], caller.principal, { outcome: 'refused', status });
   }
 }
 

@@ -56,11 +56,10 @@ export class NodeCall implements HttpCall {
     setImmediate(() => response.end(body));
   }
 
-  openStream(): ResponseStream {
-    const response = this.#response.writeHead(200, this.responseHeaders);
+  openStream(status: number, onDrain: () => void): ResponseStream {
+    const response = this.#response.writeHead(status, this.responseHeaders).on('drain', onDrain);
     return {
-      unread: (): number => response.writableLength,
-      write: (text): void => void response.write(text),
+      write: (bytes): boolean => response.write(bytes),
       end: (): void => void response.end(),
       destroy: (): void => void response.destroy(),
     };

@@ -1,11 +1,14 @@
 import { isObject } from '../jsonrpc/messages.ts';
 import { isRevision } from '../schema/revisions.ts';
-import { Endpoint } from '../server/endpoint.ts';
+import type { FairShare } from '../server/fair-share.ts';
 import type { Server } from '../server/server.ts';
+import type { AccessOptions } from './access.ts';
 import { type HttpCall, Refusal, unavailable } from './call.ts';
 import { Header } from './headers.ts';
 import { abandonment, Reply } from './reply.ts';
-import { MAX_SESSIONS, newSessionId, type SessionOptions } from './sessions.ts';
+import { ScopedEndpoint } from './scoped-endpoint.ts';
+import { newSessionId, type SessionOptions, shareOfSessions } from './sessions.ts';
+import type { Visit } from './visit.ts';
 
 // The HTTP+SSE transport of 2024-11-05, which the specification has deprecated.
 
@@ -13,7 +16,7 @@ const PARAMETER = 'sessionId';
 
 interface Stream<Shared> {
   principal: string | undefined;
-  endpoint: Endpoint<Shared>;
+  endpoint: ScopedEndpoint<Shared>;
   reply: Reply;
   unanswered: number;
 }
@@ -21,13 +24,15 @@ interface Stream<Shared> {
 /** Each client holds one stream, which carries all that the server says and is its session. */
 export class OldSseStreams<Shared> {
   readonly #server: Server<Shared>;
-  readonly #options: SessionOptions;
+  readonly #instance: string | undefined;
+  readonly #share: FairShare;
   readonly #streams = new Map<string | null, Stream<Shared>>();
   #isStopping = false;
 
-  constructor(server: Server<Shared>, options: SessionOptions) {
+  constructor(server: Server<Shared>, options: SessionOptions & AccessOptions) {
     this.#server = server;
-    this.#options = options;
+    this.#instance = options.instance;
+    this.#share = shareOfSessions(options);
   }
 
   /** Whether the call opens a stream, or posts to one. No newer client sends either. */
@@ -37,31 +42,35 @@ export class OldSseStreams<Shared> {
     return call.method === 'GET' && !isRevision(call.header(Header.version), 'modern');
   }
 
-  open(call: HttpCall, principal: string | undefined): void {
-    const { maxSessions = MAX_SESSIONS, instance } = this.#options;
-    if (this.#streams.size >= maxSessions)
-      throw unavailable(`All ${maxSessions} streams are in use.`);
-    const id = newSessionId(instance);
-    const reply = new Reply(call);
-    const endpoint = new Endpoint(this.#server, reply.send);
+  open(visit: Visit): void {
+    const { call } = visit;
+    const { principal } = visit.caller;
+    if (!this.#share.hasRoomFor(principal)) throw unavailable(this.#share.explain('streams'));
+    this.#share.add(principal, 1);
+    const id = newSessionId(this.#instance);
+    const reply = new Reply(visit);
+    const endpoint = new ScopedEndpoint(this.#server, reply.send);
     this.#streams.set(id, { principal, endpoint, reply, unanswered: 0 });
     reply.open().write(`event: endpoint\ndata: ${call.path}?${PARAMETER}=${id}\n\n`);
     void call.closed.then(() => {
       this.#streams.delete(id);
+      this.#share.add(principal, -1);
       endpoint.abortAll();
       endpoint.shutDown();
     });
   }
 
-  async post(call: HttpCall, principal: string | undefined, value: unknown): Promise<void> {
+  async post(visit: Visit, value: unknown): Promise<void> {
+    const { call, caller } = visit;
     const stream = this.#streams.get(idIn(call));
-    if (!stream || stream.principal !== principal) {
+    if (!stream || stream.principal !== caller.principal) {
       throw new Refusal(404, 'The stream has ended, or never was. Open another.');
     }
     const { endpoint, reply } = stream;
+    endpoint.authorize(visit);
     call.respond(202);
     stream.unanswered++;
-    let response = await endpoint.handle(value, { send: reply.send, principal });
+    let response = await endpoint.post(visit, value, reply.send);
     if (this.#isStopping && isObject(value) && 'method' in value && 'id' in value) {
       response ??= abandonment(value.id);
     }

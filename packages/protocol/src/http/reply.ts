@@ -7,26 +7,28 @@ import {
   type Response,
   type Send,
 } from '../jsonrpc/messages.ts';
+import { droppedReply, SMALL_BYTES } from '../jsonrpc/unread.ts';
 import { isExpendable } from '../schema/notifications.ts';
-import type { HttpCall, ResponseStream } from './call.ts';
+import type { HttpCall } from './call.ts';
 import { EVENT_STREAM, JSON_TYPE } from './headers.ts';
+import { Outbox } from './outbox.ts';
+import type { Visit } from './visit.ts';
 
 const KEEP_ALIVE_MS = 15_000;
 const BEHIND_BYTES = 4 * 1024 * 1024;
-const HOPELESS_BYTES = 32 * 1024 * 1024;
 
 /** The response to one call: plain JSON, unless something has to be sent ahead of it. */
 export class Reply {
   /** Whether nothing more can be sent. */
   isOver = false;
-  readonly #call: HttpCall;
-  #stream: ResponseStream | undefined;
+  readonly #visit: Visit;
+  #stream: Outbox | undefined;
   #keepAlive: NodeJS.Timeout | undefined;
 
   /** `onAbandoned` is called if the client leaves before the end. */
-  constructor(call: HttpCall, onAbandoned?: () => void) {
-    this.#call = call;
-    void call.closed.then(() => {
+  constructor(visit: Visit, onAbandoned?: () => void) {
+    this.#visit = visit;
+    void visit.call.closed.then(() => {
       if (this.isOver) return;
       this.#stop();
       onAbandoned?.();
@@ -38,35 +40,61 @@ export class Reply {
   sendAs(eventId: string | undefined, message: Message): void {
     if (this.isOver) return;
     const stream = this.open();
-    if (stream.unread() > BEHIND_BYTES && 'method' in message && isExpendable(message)) return;
-    if (stream.unread() > HOPELESS_BYTES) stream.destroy();
-    else stream.write((eventId ? `id: ${eventId}\n` : '') + toEvent(message));
+    const mayGo = 'method' in message && isExpendable(message);
+    if (mayGo && stream.unreadBytes > BEHIND_BYTES) return;
+    const json = this.#encodeToFit(message);
+    if (json) stream.write(`${eventId ? `id: ${eventId}\n` : ''}event: message\ndata: ${json}\n\n`);
+    else if (!mayGo) stream.destroy();
   }
 
   /** A request that ends without a response, as when it is cancelled, gets an empty stream. */
   end(response?: Response | Response[], status = 200): void {
     if (this.isOver) return;
     if (response && !this.#stream) {
-      respondWithJson(this.#call, status, encode(response));
+      this.#endWithJson(response, status);
     } else {
-      const stream = this.open();
-      for (const one of [response ?? []].flat()) stream.write(toEvent(one));
-      stream.end();
+      for (const one of [response ?? []].flat()) this.sendAs(undefined, one);
+      this.open().end();
     }
     this.#stop();
   }
 
-  open(): ResponseStream {
+  open(): Outbox {
     if (this.#stream) return this.#stream;
-    Object.assign(this.#call.responseHeaders, {
+    Object.assign(this.#visit.call.responseHeaders, {
       'content-type': EVENT_STREAM,
       'cache-control': 'no-store, no-transform',
       'x-accel-buffering': 'no',
     });
-    const stream = this.#call.openStream();
+    const stream = new Outbox(this.#visit, 200);
     this.#stream = stream;
     this.#keepAlive = setInterval(() => stream.write(':\n\n'), KEEP_ALIVE_MS).unref();
     return stream;
+  }
+
+  #endWithJson(response: Response | Response[], status: number): void {
+    const { call } = this.#visit;
+    const json = this.#encodeToFit(response);
+    if (json && json.length <= SMALL_BYTES) {
+      respondWithJson(call, status, json);
+      return;
+    }
+    call.responseHeaders['content-type'] = JSON_TYPE;
+    call.responseHeaders['content-length'] = String(Buffer.byteLength(json ?? ''));
+    const body = new Outbox(this.#visit, json ? status : 500);
+    body.write(json ?? '');
+    body.end();
+  }
+
+  /** Where too much is unread, a response gives way to an error. Nothing if that is too much too. */
+  #encodeToFit(message: Message | Response[]): string | undefined {
+    const { unread, caller } = this.#visit;
+    const isSmall = (json: string): boolean =>
+      json.length + (this.#stream?.unreadBytes ?? 0) <= SMALL_BYTES;
+    const json = encode(message);
+    if (isSmall(json) || unread.makeRoomFor(caller.principal)) return json;
+    const error = 'method' in message ? undefined : encode(droppedReply(message));
+    return error && isSmall(error) ? error : undefined;
   }
 
   #stop(): void {
@@ -86,8 +114,4 @@ export function abandonment(id: unknown): Response {
 export function respondWithJson(call: HttpCall, status: number, json: string): void {
   call.responseHeaders['content-type'] = JSON_TYPE;
   call.respond(status, json);
-}
-
-function toEvent(message: Message): string {
-  return `event: message\ndata: ${encode(message)}\n\n`;
 }

@@ -1,9 +1,13 @@
+import { encode } from '../jsonrpc/codec.ts';
 import type { Message, Response, Send } from '../jsonrpc/messages.ts';
+import { droppedReply, SMALL_BYTES } from '../jsonrpc/unread.ts';
 import { isExpendable } from '../schema/notifications.ts';
-import type { HttpCall } from './call.ts';
 import { Reply } from './reply.ts';
+import type { Visit } from './visit.ts';
 
 const RETRY_MS = 1000;
+/** How long a reply waits for a client whose connection broke. */
+const UNDELIVERED_MS = 60_000;
 
 /** A request's stream in a session, which outlives its connection and can be taken up by another. */
 export class ResumableReply {
@@ -16,8 +20,8 @@ export class ResumableReply {
   #isFinished = false;
 
   /** Clients before 2025-11-25 fail on the empty event that primes a stream. */
-  constructor(call: HttpCall, id: number, isPrimed: boolean) {
-    this.#reply = new Reply(call);
+  constructor(visit: Visit, id: number, isPrimed: boolean) {
+    this.#reply = new Reply(visit);
     this.#id = id;
     this.#isPrimed = isPrimed;
   }
@@ -33,18 +37,24 @@ export class ResumableReply {
 
   readonly send: Send = (message) => this.#add(message);
 
-  /** Returns whether the client was there to take it. */
-  end(response: Response | Response[] | undefined, status: number): boolean {
-    const { isConnected, hasBegun } = this;
+  end(response: Response | Response[] | undefined, status: number): void {
+    const { hasBegun } = this;
     this.#isFinished = true;
     if (hasBegun) for (const one of [response ?? []].flat()) this.#add(one);
     this.#reply.end(hasBegun ? undefined : response, status);
-    return isConnected;
   }
 
-  resume(call: HttpCall, after: number): void {
+  /** Ends with a response that waits for its client to come back, until `forget` is called. */
+  keep({ unread, caller }: Visit, response: Response | Response[], forget: () => void): void {
+    const fits = encode(response).length <= SMALL_BYTES || unread.makeRoomFor(caller.principal);
+    this.end(fits ? response : droppedReply(response), 200);
+    const bytes = [...this.#kept.values()].reduce((sum, one) => sum + encode(one).length, 0);
+    unread.hold(caller.principal, UNDELIVERED_MS, forget).resize(bytes);
+  }
+
+  resume(visit: Visit, after: number): void {
     this.#reply.end();
-    this.#reply = new Reply(call);
+    this.#reply = new Reply(visit);
     this.#reply.open().write(':\n\n');
     for (const [place, message] of this.#kept) {
       if (place > after) this.#reply.sendAs(`${this.#id}-${place}`, message);

@@ -1,20 +1,18 @@
 import { isObject, isRequest, type Notification, type Send } from '../jsonrpc/messages.ts';
 import { supports } from '../schema/revisions.ts';
-import { Endpoint } from '../server/endpoint.ts';
 import type { Server } from '../server/server.ts';
-import type { HttpCall } from './call.ts';
 import { abandonment, Reply } from './reply.ts';
 import { ResumableReply } from './resumable.ts';
+import { ScopedEndpoint } from './scoped-endpoint.ts';
+import type { Visit } from './visit.ts';
 
 const MAX_HELD_NOTIFICATIONS = 1000;
-/** How long a reply waits for a client whose connection broke. */
-const UNDELIVERED_MS = 60_000;
 
 /** A handshake client over HTTP: its endpoint, and the streams on which it listens. */
 export class HttpSession<Shared> {
   readonly id: string;
   readonly principal: string | undefined;
-  readonly endpoint: Endpoint<Shared>;
+  readonly endpoint: ScopedEndpoint<Shared>;
   /** How many of its HTTP calls are being served. */
   calls = 0;
   /** When the last of them ended. */
@@ -30,39 +28,39 @@ export class HttpSession<Shared> {
   constructor(server: Server<Shared>, id: string, principal: string | undefined) {
     this.id = id;
     this.principal = principal;
-    this.endpoint = new Endpoint(server, this.#send);
+    this.endpoint = new ScopedEndpoint(server, this.#send);
   }
 
   /** Leaving does not cancel in this era: the work goes on, and the client may come back for it. */
-  async post(call: HttpCall, value: unknown, expectsReply: boolean): Promise<void> {
+  async post(visit: Visit, value: unknown): Promise<void> {
+    const expectsReply = visit.requests.length > 0;
     const { revision } = this.endpoint;
     const id = this.#nextReplyId++;
-    const reply = new ResumableReply(call, id, !!revision && supports(revision, 'primedStreams'));
+    const reply = new ResumableReply(visit, id, !!revision && supports(revision, 'primedStreams'));
     const send: Send = (message) => {
       if (reply.isConnected || reply.hasBegun) reply.send(message);
       else if (isRequest(message)) this.#send(message);
     };
     this.#replies.set(id, reply);
-    let response = await this.endpoint.handle(value, { send, principal: this.principal });
+    let response = await this.endpoint.post(visit, value, send);
     if (expectsReply && this.#isOver) response ??= abandonment(isObject(value) && value.id);
 
-    let isWaitedFor = false;
-    if (response || expectsReply) {
-      const isRefused =
-        response && 'error' in response && (!expectsReply || (response.id ?? null) === null);
-      isWaitedFor = !reply.end(response, isRefused ? 400 : 200) && reply.hasBegun && !!response;
-    } else {
-      call.respond(202);
+    if (response && reply.hasBegun && !reply.isConnected) {
+      // Bound, since a closure would keep this whole call in memory.
+      return reply.keep(visit, response, this.#replies.delete.bind(this.#replies, id));
     }
-    if (isWaitedFor) setTimeout(() => this.#replies.delete(id), UNDELIVERED_MS).unref();
-    else this.#replies.delete(id);
+    this.#replies.delete(id);
+    if (!response && !expectsReply) return visit.call.respond(202);
+    const isRefused =
+      response && 'error' in response && (!expectsReply || (response.id ?? null) === null);
+    reply.end(response, isRefused ? 400 : 200);
   }
 
-  listen(call: HttpCall): Promise<void> {
-    const lastEventId = call.header('last-event-id');
-    if (lastEventId) this.#resume(call, lastEventId);
-    else this.#replaceListener(call);
-    return call.closed;
+  listen(visit: Visit): Promise<void> {
+    const lastEventId = visit.call.header('last-event-id');
+    if (lastEventId) this.#resume(visit, lastEventId);
+    else this.#replaceListener(visit);
+    return visit.call.closed;
   }
 
   /** Requests in flight may finish. */
@@ -72,18 +70,18 @@ export class HttpSession<Shared> {
     this.#listener?.end();
   }
 
-  #resume(call: HttpCall, lastEventId: string): void {
+  #resume(visit: Visit, lastEventId: string): void {
     const [id, after] = lastEventId.split('-', 2).map(Number);
     const reply = this.#replies.get(id as number);
-    if (reply) reply.resume(call, after ?? 0);
+    if (reply) reply.resume(visit, after ?? 0);
     // In server-sent events, this status says that there is nothing to come back for.
-    else call.respond(204);
+    else visit.call.respond(204);
   }
 
   /** The old stream may be dead without our knowing. */
-  #replaceListener(call: HttpCall): void {
+  #replaceListener(visit: Visit): void {
     this.#listener?.end();
-    this.#listener = new Reply(call);
+    this.#listener = new Reply(visit);
     this.#listener.open().write(':\n\n');
     for (const message of this.#held.values()) this.#listener.send(message);
     this.#held.clear();

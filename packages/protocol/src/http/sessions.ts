@@ -2,16 +2,19 @@ import { randomUUID } from 'node:crypto';
 import { quote } from '../jsonrpc/errors.ts';
 import type { Request, Response } from '../jsonrpc/messages.ts';
 import { isRevision } from '../schema/revisions.ts';
+import { FairShare } from '../server/fair-share.ts';
 import type { Server } from '../server/server.ts';
+import type { AccessOptions } from './access.ts';
 import { type HttpCall, Refusal, unavailable } from './call.ts';
 import { Header } from './headers.ts';
 import { Reply } from './reply.ts';
 import { HttpSession } from './session.ts';
+import type { Visit } from './visit.ts';
 
-export const MAX_SESSIONS = 2000;
+const MAX_SESSIONS = 2000;
 
 export interface SessionOptions {
-  /** The default is 2,000. Beyond it, the session that has been idle longest makes way. */
+  /** The default is 2,000. Beyond its share of them, a principal's longest idle session makes way. */
   maxSessions?: number;
   /** A session ends after this long with no request or stream. The default is an hour. */
   sessionIdleMs?: number;
@@ -27,24 +30,34 @@ export function newSessionId(instance: string | undefined): string {
   return instance ? `${instance}.${randomUUID()}` : randomUUID();
 }
 
+/** Where there can be several principals, one may have half of `maxSessions`. */
+export function shareOfSessions(options: SessionOptions & AccessOptions): FairShare {
+  const { maxSessions = MAX_SESSIONS, oauth, authenticate } = options;
+  return new FairShare(oauth || authenticate ? maxSessions / 2 : maxSessions);
+}
+
 /** The sessions of the handshake revisions, capped and expiring. */
 export class Sessions<Shared> {
   readonly #server: Server<Shared>;
-  readonly #options: Required<SessionOptions>;
+  readonly #options: { instance: string; sessionIdleMs: number };
+  readonly #share: FairShare;
   readonly #all = new Map<string, HttpSession<Shared>>();
 
-  constructor(server: Server<Shared>, options: SessionOptions) {
-    const { maxSessions = MAX_SESSIONS, sessionIdleMs = 3_600_000, instance = '' } = options;
+  constructor(server: Server<Shared>, options: SessionOptions & AccessOptions) {
+    const { sessionIdleMs = 3_600_000, instance = '' } = options;
     if (instance && !isInstanceName(instance))
       throw new TypeError(`${quote(instance)} is not a plain name.`);
     this.#server = server;
-    this.#options = { maxSessions, instance, sessionIdleMs: Math.min(sessionIdleMs, 2 ** 31 - 1) };
+    this.#options = { instance, sessionIdleMs: Math.min(sessionIdleMs, 2 ** 31 - 1) };
+    this.#share = shareOfSessions(options);
   }
 
-  async open(call: HttpCall, initialize: Request, principal: string | undefined): Promise<void> {
+  async open(visit: Visit, initialize: Request): Promise<void> {
+    const { call } = visit;
+    const { principal } = visit.caller;
     checkVersionHeader(call);
     const session = new HttpSession(this.#server, newSessionId(this.#options.instance), principal);
-    const reply = new Reply(call);
+    const reply = new Reply(visit);
     const response = await session.endpoint.handle(initialize, { send: reply.send, principal });
     if (session.endpoint.revision) {
       this.#admit(session);
@@ -55,10 +68,10 @@ export class Sessions<Shared> {
 
   /** The session that the call names, which does not expire while `work` goes on. */
   async use(
-    call: HttpCall,
-    principal: string | undefined,
+    visit: Visit,
     work: (session: HttpSession<Shared>) => Promise<void> | void,
   ): Promise<void> {
+    const { call, caller } = visit;
     const id = call.header(Header.session);
     if (id === undefined) {
       const advice =
@@ -66,10 +79,11 @@ export class Sessions<Shared> {
       throw new Refusal(400, `The header ${Header.session} is missing. ${advice}`);
     }
     const session = this.#all.get(id);
-    if (!session || session.principal !== principal) {
+    if (!session || session.principal !== caller.principal) {
       throw new Refusal(404, 'The session has ended, or never was. Send initialize again.');
     }
     checkVersionHeader(call);
+    session.endpoint.authorize(visit);
     session.calls++;
     try {
       await work(session);
@@ -80,7 +94,7 @@ export class Sessions<Shared> {
   }
 
   end(session: HttpSession<Shared>): void {
-    this.#all.delete(session.id);
+    if (this.#all.delete(session.id)) this.#share.add(session.principal, -1);
     clearTimeout(session.expiry);
     session.endpoint.abortAll();
     session.shutDown();
@@ -96,13 +110,18 @@ export class Sessions<Shared> {
 
   /** Many clients never say goodbye, so refusing newcomers would soon lock everyone out. */
   #admit(session: HttpSession<Shared>): void {
-    const { maxSessions } = this.#options;
-    if (this.#all.size >= maxSessions) {
-      const idle = [...this.#all.values()].filter(({ calls }) => calls === 0);
+    const { principal } = session;
+    if (!this.#share.hasRoomFor(principal)) {
+      // A principal that has none lacks room only when every place is taken.
+      const isNewcomer = this.#share.heldBy(principal) === 0;
+      const idle = [...this.#all.values()].filter(
+        (one) => one.calls === 0 && (isNewcomer || one.principal === principal),
+      );
       const [longestIdle] = idle.sort((a, b) => a.usedAt - b.usedAt);
       this.end(longestIdle ?? session);
-      if (!longestIdle) throw unavailable(`All ${maxSessions} sessions are in use.`);
+      if (!longestIdle) throw unavailable(this.#share.explain('sessions in use'));
     }
+    this.#share.add(principal, 1);
     this.#all.set(session.id, session);
     this.#expireWhenIdle(session);
   }

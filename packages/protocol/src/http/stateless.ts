@@ -10,6 +10,7 @@ import type { Server } from '../server/server.ts';
 import type { HttpCall } from './call.ts';
 import { Header, headerMatches, type Mirrored, mirrorsOf } from './headers.ts';
 import { abandonment, Reply } from './reply.ts';
+import type { Visit } from './visit.ts';
 
 const STATUS: Record<number, number> = {
   [ErrorCode.methodNotFound]: 404,
@@ -28,12 +29,12 @@ export class StatelessRequests<Shared> {
     this.#server = server;
   }
 
-  async serve(call: HttpCall, request: Request, principal: string | undefined): Promise<void> {
-    const reply = new Reply(call, () => exchange.abort());
-    const exchange = new Exchange(reply.send, principal);
+  async serve(visit: Visit, request: Request): Promise<void> {
+    const reply = new Reply(visit, () => exchange.abort());
+    const exchange = new Exchange(reply.send, visit.caller.principal);
     this.#inFlight.add(exchange);
     const response = await respond(this.#server, request, exchange, (): Promise<JsonObject> => {
-      this.#checkHeaders(call, request);
+      this.#checkHeaders(visit.call, request);
       return serveModern(this.#server, request, exchange);
     });
     this.#inFlight.delete(exchange);

@@ -1,11 +1,15 @@
+import { FairShare } from '../server/fair-share.ts';
 import { unavailable } from './call.ts';
 
 export const MAX_RUNNING_REQUESTS = 1024;
+/** Twice this is under the limit on connections, so no principals can use those up. */
+export const MAX_OPEN_CALLS = 4000;
 
-/** Counts the open HTTP calls, for draining, and caps the requests that run for all clients. */
+/** Counts the open HTTP calls, for draining, and gives each principal a share of calls and work. */
 export class Workload {
+  readonly #open = new FairShare(MAX_OPEN_CALLS);
+  readonly #running = new FairShare(MAX_RUNNING_REQUESTS);
   #calls = 0;
-  #requests = 0;
   #onCleared: (() => void) | undefined;
 
   begin(): void {
@@ -16,17 +20,28 @@ export class Workload {
     if (--this.#calls === 0) this.#onCleared?.();
   }
 
-  async run(requests: number, work: () => Promise<void>): Promise<void> {
-    if (requests > 0 && this.#requests >= MAX_RUNNING_REQUESTS) {
-      throw unavailable(
-        `The server is at its limit of ${MAX_RUNNING_REQUESTS} requests in flight.`,
-      );
+  /** Counts a call for its principal until it is `closed`, be it a stream, a body or a reply. */
+  admit(principal: string | undefined, closed: Promise<void>): void {
+    if (!this.#open.hasRoomFor(principal)) {
+      throw unavailable(this.#open.explain('open requests and streams'), { connection: 'close' });
     }
-    this.#requests += requests;
+    this.#open.add(principal, 1);
+    void closed.then(() => this.#open.add(principal, -1));
+  }
+
+  async run(
+    principal: string | undefined,
+    requests: number,
+    work: () => Promise<void>,
+  ): Promise<void> {
+    if (requests > 0 && !this.#running.hasRoomFor(principal)) {
+      throw unavailable(this.#running.explain('requests in flight'));
+    }
+    this.#running.add(principal, requests);
     try {
       await work();
     } finally {
-      this.#requests -= requests;
+      this.#running.add(principal, -requests);
     }
   }
 

@@ -4,13 +4,20 @@ import { Outline } from './outline.ts';
 
 export const MAX_MESSAGE_BYTES: number = 16 * 1024 * 1024;
 export const MAX_NESTING = 128;
-/** For what a server takes. Parsed, each value may need twenty times the bytes that it came in. */
-export const MAX_VALUES = 1_000_000;
+/** For what a server takes. It serves nobody else while it parses and validates them. */
+export const MAX_VALUES = 100_000;
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
-/** The JSON value in `bytes`, or a `BadMessage`. A leading byte order mark is dropped. */
-export function decode(bytes: Uint8Array, maxValues = Infinity): unknown {
+/**
+ * The JSON value in `bytes`, or a `BadMessage`. A leading byte order mark is dropped. `onCounted` is
+ * told how many values there are, unless the message is too short or flat for that to matter.
+ */
+export function decode(
+  bytes: Uint8Array,
+  maxValues = Infinity,
+  onCounted?: (values: number) => void,
+): unknown {
   try {
     const text = utf8.decode(bytes);
     if (text.length > maxValues || mayBeTooDeep(text)) {
@@ -18,6 +25,7 @@ export function decode(bytes: Uint8Array, maxValues = Infinity): unknown {
       if (outline.deepest > MAX_NESTING)
         return overLimit(outline, `${MAX_NESTING} levels of nesting`);
       if (outline.values > maxValues) return overLimit(outline, `${maxValues} values`);
+      onCounted?.(outline.values);
     }
     return JSON.parse(text);
   } catch (error) {

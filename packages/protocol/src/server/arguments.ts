@@ -34,10 +34,7 @@ export function argumentReader<Input extends z.ZodObject>(
     jsonSchema,
     read(given): z.output<Input> {
       checked ??= strict(schema);
-      const parsed = holdsNull(given) ? undefined : checked.safeParse(given);
-      return (
-        parsed?.success ? parsed.data : readMended(given, checked, jsonSchema)
-      ) as z.output<Input>;
+      return readMended(given, checked, jsonSchema) as z.output<Input>;
     },
   };
 }
@@ -55,18 +52,25 @@ const WORDING = {
 };
 
 function readMended(given: JsonObject, schema: z.ZodType, jsonSchema: JsonSchema): unknown {
-  const mended = structuredClone(given);
+  let mended = given;
+  // A copy is made only when something is to change: it costs as much as validating.
+  const copy = (): JsonObject => {
+    if (mended === given) mended = structuredClone(given);
+    return mended;
+  };
   // Where text was not among the choices, that says more than what became of it.
   const wrongChoices = new Map<string, Issue>();
   const room = { values: MAX_VALUES };
   for (;;) {
-    if (holdsNull(mended)) dropOptionalNulls(mended, jsonSchema);
+    if (holdsNull(mended)) dropOptionalNulls(copy(), jsonSchema);
     const { data, error } = schema.safeParse(mended, WORDING);
     if (!error) return data;
     const found = error.issues.flatMap(nearestBranch);
     // Mending these a part at a time would take quadratic time.
     const areTooMany = found.some(({ message }) => message === CUT_SHORT);
-    const changed = areTooMany ? [] : found.filter((issue) => mend(mended, issue, room));
+    const changed = areTooMany
+      ? []
+      : found.filter((issue) => WRONG_KIND.has(issue.code) && mend(copy(), issue, room));
     for (const issue of changed) {
       if (issue.code === 'invalid_value') wrongChoices.set(placeOf(issue.path), issue);
     }
@@ -111,12 +115,12 @@ function weigh(faults: Issue[]): number {
 }
 
 /** Whether it changed anything. Each change shortens the input, so mending comes to an end. */
-function mend(root: Holder, { code, path }: Issue, room: Room): boolean {
+function mend(root: Holder, { path }: Issue, room: Room): boolean {
   const key = path.at(-1);
   const holder = path
     .slice(0, -1)
     .reduce<Holder | undefined>((at, step) => at?.[step] as Holder, root);
-  if (key === undefined || !WRONG_KIND.has(code) || typeof holder !== 'object') return false;
+  if (key === undefined || typeof holder !== 'object') return false;
   const value = holder?.[key];
 
   const spelt = typeof value === 'string' ? unquote(value, room) : undefined;

@@ -5,6 +5,7 @@ import {
   errorResponse,
   isRequest,
   type JsonObject,
+  MAX_BATCH,
   type Request,
   type RequestId,
   type Response,
@@ -19,8 +20,6 @@ import { hasEnvelope } from './modern/envelope.ts';
 import { serveModern } from './modern/serve.ts';
 import { respond } from './respond.ts';
 import type { Server } from './server.ts';
-
-const MAX_BATCH = 1000;
 
 /** These never wait for a turn: one shows that we are alive, and the other would keep its place. */
 const UNGATED = new Set(['ping', 'subscriptions/listen']);

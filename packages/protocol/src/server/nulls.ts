@@ -7,7 +7,7 @@ export function holdsNull(value: unknown): boolean {
 
 /** Removes each null that stands for an optional member which cannot be null. */
 export function dropOptionalNulls(value: unknown, root: JsonSchema, schemas = [root]): void {
-  if (typeof value !== 'object' || value === null) return;
+  if (typeof value !== 'object' || value === null || schemas.length === 0) return;
   const readings = [...new Set(schemas.flatMap((schema) => branchesOf(schema, root)))];
   for (const [key, member] of Object.entries(value)) {
     const own = readings.flatMap((schema) => memberSchema(schema, key, Array.isArray(value)));

@@ -1,10 +1,11 @@
 import type { Writable } from 'node:stream';
 import { encode } from '../jsonrpc/codec.ts';
 import type { Message, Response } from '../jsonrpc/messages.ts';
+import { droppedReply, MAX_UNREAD_BYTES, SMALL_BYTES } from '../jsonrpc/unread.ts';
 import { isExpendable } from '../schema/notifications.ts';
 
 const FLUSH_CHARS = 64 * 1024;
-const MAX_UNREAD_CHARS = 16 * 1024 * 1024;
+const BEHIND_BYTES = 16 * 1024 * 1024;
 
 /** Writes one message a line. The messages of one tick share a system call. */
 export class LineWriter {
@@ -25,9 +26,12 @@ export class LineWriter {
   }
 
   send(message: Message | Response[]): void {
-    const farBehind = this.#output.writableLength > MAX_UNREAD_CHARS;
-    if (farBehind && 'method' in message && isExpendable(message)) return;
-    const line = `${encode(message)}\n`;
+    const unread = this.#output.writableLength;
+    if (unread > BEHIND_BYTES && 'method' in message && isExpendable(message)) return;
+    let line = `${encode(message)}\n`;
+    if (unread > MAX_UNREAD_BYTES && line.length > SMALL_BYTES && !('method' in message)) {
+      line = `${encode(droppedReply(message))}\n`;
+    }
     if (this.#buffered === '') process.nextTick(() => this.#flush());
     this.#buffered += line;
     if (this.#buffered.length >= FLUSH_CHARS) this.#flush();
@@ -45,7 +49,9 @@ export class LineWriter {
   #flush(): void {
     const text = this.#buffered;
     this.#buffered = '';
-    if (text !== '' && this.#output.writable && !this.#write(text)) this.#setBlocked(true);
+    if (text === '' || !this.#output.writable) return;
+    // Text that waits would be held twice: on the heap, and as the bytes for the system.
+    if (!this.#write(text.length > FLUSH_CHARS ? Buffer.from(text) : text)) this.#setBlocked(true);
   }
 
   #setBlocked(blocked: boolean): void {

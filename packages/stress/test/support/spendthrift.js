@@ -23,10 +23,19 @@ const hoard = defineTool({
   run: () => Buffer.alloc(8 * MIB, 'x').toString(),
 });
 
+const large = defineTool({
+  name: 'large',
+  description: 'Gives 7 MB.',
+  run(_, { progress }) {
+    progress(1);
+    return Buffer.alloc(7e6, 'x').toString();
+  },
+});
+
 const identity = { name: 'spendthrift', version: '1' };
 runServer({
   ...identity,
   description: 'For tests.',
   flags: {},
-  create: () => createServer({ ...identity, tools: [chatter, hoard] }),
+  create: () => createServer({ ...identity, tools: [chatter, hoard, large] }),
 });
