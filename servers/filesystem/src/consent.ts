@@ -25,7 +25,7 @@ export function askBeforeReading<Input>(pathsOf: (input: Input) => string[]): Pr
   };
 }
 
-/** Every change takes this step, in turn, so that none overtakes another. */
+/** Every change takes this step, in turn, so that only one that waits for the user is overtaken. */
 export function askBeforeChanging<Input>(
   usesOf: (input: Input, context: Work) => ProtectedUse[] | Promise<ProtectedUse[]>,
 ): Prepare<Input> {

@@ -44,6 +44,14 @@ describe('line ends', () => {
     expect(await ok('read_text_file', { path: 'f', offset: 2 })).toBe('done\n');
   });
 
+  it('nor do the CRs of a long progress bar, at either end of a log', async () => {
+    const bar = '50%\r'.repeat(20_000);
+    const { at, ok } = await serve({ first: `${bar}\ndone\nlast\n`, last: `start\n${bar}` });
+    expect(await ok('read_text_file', { path: 'first', tail: 1 })).toBe('last');
+    await ok('write_file', { path: 'last', content: '\na\n', append: true });
+    expect(readFileSync(at('last'), 'utf8').slice(-5)).toBe('%\r\na\n');
+  });
+
   it('an append says when it continues the last line', async () => {
     const { at, ok } = await serve({ f: 'a,b\r\n1,2' });
     const append = (content) => ok('write_file', { path: 'f', content, append: true });

@@ -12,6 +12,11 @@ const CREDENTIALS = {
   '.aws/credentials': 'SECRET',
   '.git/config': '[remote "origin"]\n\turl = https://SECRET@example.com/a.git\n',
   '.npmrc': '//example.com/:_authToken=SECRET',
+  '.aws/credentials.bak': 'SECRET',
+  'keys/id_ed25519_work': 'SECRET',
+  'separate/config': '[http]\n\textraheader = SECRET\n',
+  'app/mcp.json': '{"env":{"GITHUB_TOKEN":"SECRET"}}',
+  'bak/.tenon-1.tmp/credentials': 'SECRET',
   'tls.pem': '-----BEGIN PRIVATE KEY-----\nSECRET',
 };
 const ORDINARY = {
@@ -20,7 +25,9 @@ const ORDINARY = {
   '.ssh/id_ed25519.pub': 'plain',
   'venv/.env/lib.py': 'plain',
   'other/.git/config': '[remote "plain"]\n\turl = git@example.com:a.git\n',
-  'other/.npmrc': 'save-exact=plain',
+  'other/.npmrc': 'always-auth=true\n# plain',
+  'third/.git/config': '[remote "plain"]\n\turl = https://name@bitbucket.org/a.git\n',
+  'other/mcp.json': '{"plain":{"TOKEN":"$\x7bTOKEN}"}}',
   'chain.pem': '-----BEGIN CERTIFICATE-----\nplain',
   'src/env.ts': 'plain',
 };
@@ -55,7 +62,7 @@ describe('credential files', () => {
         ['edit_file', { path, edits }],
         ['write_file', { path, content: '' }],
         ['copy_file', { source: path, destination: 'out.txt' }],
-        ['copy_file', { source: path, destination: 'out/.npmrc' }],
+        ['copy_file', { source: path, destination: 'out/.env.example' }],
         ['move_file', { source: path, destination: '.env.example' }],
       ]) {
         expect(await fails(tool, input)).toMatch(/^Access denied: .*--unprotect <glob>\.$/);
@@ -65,7 +72,7 @@ describe('credential files', () => {
       await expect(client.request('resources/read', { uri })).rejects.toThrow('--unprotect');
     }
     for (const tool of ['move_file', 'copy_file']) {
-      for (const source of ['.ssh', '.aws', '.git'])
+      for (const source of ['.ssh', '.aws'])
         expect(await fails(tool, { source, destination: 'open' })).toContain('--unprotect');
     }
     expect(snapshot(at())).toEqual(CREDENTIALS);
@@ -75,7 +82,7 @@ describe('credential files', () => {
     const { ok } = await serve({ ...CREDENTIALS, ...ORDINARY });
     const search = (pattern) => ok('search_text', { path: '.', pattern, includeIgnored: true });
     expect(await search('SECRET')).toMatch(
-      /^No matches found\n\n\[Not searched.*\.env.* and 5 more\]$/,
+      /^No matches found\n\n\[Not searched.*\.env.* and 10 more\]$/,
     );
     expect(await search('absent')).toBe(await search('SECRET'));
     expect((await search('plain')).match(/:\d+:/g)).toHaveLength(Object.keys(ORDINARY).length);
@@ -95,6 +102,16 @@ describe('credential files', () => {
     await ok('move_file', { source: 'second', destination: 'third' });
     await fails('read_text_file', { path: 'third/.env' });
     expect(snapshot(at('third'))).toEqual({ '.env': 'A=1\nB=2\n', '.mcp.json': '{}' });
+  });
+
+  it('stay protected under a name that protects only some content', async () => {
+    const { ok, fails } = await serve({ '.env': 'PIN=1234' });
+    await fails('copy_file', { source: '.env', destination: 'x.pem' });
+    await ok('copy_file', { source: '.env', destination: '.gnupg/x.pem' });
+    await fails('move_file', { source: '.gnupg', destination: 'plain' });
+    await ok('write_file', { path: 'a/config', content: 'token = SECRET' });
+    await ok('move_file', { source: 'a', destination: 'b' });
+    await fails('read_text_file', { path: 'b/config' });
   });
 
   it('are known through links, in either direction', async () => {
@@ -222,7 +239,7 @@ describe("what git's configuration names", () => {
   const git = (cwd, ...args) => execFileSync('git', args, { cwd, stdio: 'pipe' });
 
   it('is protected, wherever the setting and the file are', async () => {
-    const at = scratch({ 'a/': '', 'b/': '', 'c/': '', 'home/': '', 'mine/pre-commit': 'run' });
+    const at = scratch({ 'a/': '', 'b/': '', 'c/': '', 'home/': '', 'mine/helper.sh': 'run' });
     for (const name of 'abc') git(at(name), 'init');
     git(at('a'), 'config', 'core.hooksPath', 'tools/my #hooks');
     git(at('a'), 'config', 'filter.tidy.clean', 'sh ./tidy.sh %f');
@@ -238,30 +255,33 @@ describe("what git's configuration names", () => {
     };
     const { ok, fails } = await start([at()], { env });
     for (const path of [
-      'a/tools/my #hooks/pre-commit',
+      'a/tools/my #hooks/helper.sh',
       'a/tidy.sh',
       'b/team.cfg',
       'shared/post-checkout',
       'c/check.sh',
-      'home/hooks/pre-commit',
+      'home/hooks/helper.sh',
     ]) {
       expect(await fails('write_file', { path, content: 'run' })).toContain('--unprotect');
     }
     await fails('move_file', { source: 'mine', destination: 'a/tools/my #hooks' });
-    await fails('copy_file', { source: 'mine', destination: 'shared' });
-    for (const path of ['a/tools/build.sh', 'a/src/hooks/use-data', 'c/tools/pre-commit'])
+    await fails('move_file', { source: 'mine/helper.sh', destination: 'mine/pre-commit' });
+    for (const path of ['a/tools/build.sh', 'a/src/hooks/use-data', 'c/tools/pre-commit.md'])
       await ok('write_file', { path, content: 'plain' });
     await ok('create_directory', { path: 'a/tools' });
     await ok('move_file', { source: 'a', destination: 'renamed' });
   });
 
   it('a git directory under another name can be neither changed nor made', async () => {
-    const { at, ok, fails } = await serve({ 'folder/': '' });
+    const { at, ok, fails } = await serve({ 'folder/': '' }, ['--allow-delete']);
     git(at(), 'init', '--bare', 'bare');
     const config = readFileSync(at('bare/config'));
     for (const path of ['bare/config', 'bare/hooks/update', 'bare/objects/info/alternates'])
       expect(await fails('write_file', { path, content: '' })).toContain('--allow-git-writes');
     await fails('move_file', { source: 'bare/HEAD', destination: 'HEAD' });
+    await fails('delete_path', { path: 'bare' });
+    await fails('move_file', { source: 'bare', destination: 'aside' });
+    await fails('copy_file', { source: 'bare', destination: 'second' });
     expect(readFileSync(at('bare/config'))).toEqual(config);
 
     for (const path of ['b/HEAD', 'b/refs/x', 'b/config'])
@@ -271,5 +291,18 @@ describe("what git's configuration names", () => {
     await fails('create_directory', { path: 'b/objects' });
     await fails('move_file', { source: 'folder', destination: 'b/objects' });
     expect(existsSync(at('b/objects'))).toBe(false);
+  });
+
+  it('nor can two servers make one together', async () => {
+    const at = scratch(Object.fromEntries([...'0123456789'].map((name) => [`${name}/refs/x`, ''])));
+    const servers = [await start([at()]), await start([at()])];
+    for (const name of '0123456789') {
+      const results = await Promise.all(
+        ['HEAD', 'objects/x'].map((piece, index) =>
+          servers[index].call('write_file', { path: `${name}/${piece}`, content: '' }),
+        ),
+      );
+      expect(results.filter(({ isError }) => isError)).toHaveLength(1);
+    }
   });
 });

@@ -159,6 +159,8 @@ describe('reading', () => {
       'error.mp3': '<html>404</html>',
       'logo.svg': svg,
       'wave.mp3': WAV,
+      'latin.mp3': Buffer.from('<p>é', 'latin1'),
+      'sheet.xlsx': Buffer.from('PK\x03\x04\0'),
     };
     const { call } = await serve(files);
     const found = {};
@@ -178,6 +180,8 @@ describe('reading', () => {
       'error.mp3': ['resource', 'application/octet-stream'],
       'logo.svg': ['resource', 'image/svg+xml', svg],
       'wave.mp3': ['audio', 'audio/wav'],
+      'latin.mp3': ['resource', 'application/octet-stream'],
+      'sheet.xlsx': ['resource', expect.stringContaining('spreadsheetml')],
     });
   });
 });

@@ -54,6 +54,8 @@ describe('search_files', () => {
       ['*!(2)*', ['wow!(2).txt']],
       ['*.jpg', ['IMG_1.JPG', 'a.jpg']],
       ['*invoice*', ['Invoice-3.pdf']],
+      ['*.@(txt)', ['wow!(2).txt']],
+      ['!(a).jpg', ['IMG_1.JPG']],
       ['*.@(txt|jpg)', ['IMG_1.JPG', 'a.jpg', 'wow!(2).txt']],
     ]) {
       const paths = expected.map((name) => at(name));

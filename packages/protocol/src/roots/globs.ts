@@ -5,14 +5,14 @@ import { paths } from './paths.ts';
 
 export type PathTest = (path: string) => boolean;
 
-/** `*.@(ts|js)` is an extglob, but the parentheses of `*(1)*` are part of a name. */
-const ALTERNATIVES = /[?*+@!]\([^)]*\|/;
+/** `*.@(ts|js)` and `!(a).ts` are extglobs, but in `*(1)*` and `*!(2)*` the parentheses are text. */
+const EXTGLOB = /(^|[/.])[?+@!]\(|[?+@!]\([^)]*\||\.\*\([^)]*\|/;
 const ANY_EXTGLOB = /[?*+@!]\(/;
 
 const compiled = new Map<string, PathTest>();
 
 /** Matches with `/` between names, in any letter case, composed or not, dot files included. */
-export function globTest(glob: string, extglobs: RegExp = ALTERNATIVES): PathTest {
+export function globTest(glob: string, extglobs: RegExp = EXTGLOB): PathTest {
   const options = { dot: true, windows: false, flags: 'si' };
   const matches = picomatch(readings(portable(glob), extglobs), options);
   return (path) => matches(portable(path));
@@ -21,8 +21,8 @@ export function globTest(glob: string, extglobs: RegExp = ALTERNATIVES): PathTes
 /** `Taxes (2024)` and `[id].ts` are names as well as patterns, so each reading counts. */
 function readings(glob: string, extglobs: RegExp): string[] {
   const escaping = (special: RegExp): string => glob.replaceAll(special, (one) => `\\${one}`);
-  const asPattern = [escaping(/(?<!\\)[()|+"]/g), ...(extglobs.test(glob) ? [glob] : [])];
-  return [...new Set([...asPattern, escaping(/[()|+"[\]{}!@^$]/g)])];
+  const asPattern = extglobs.test(glob) ? glob : escaping(/(?<!\\)[()|+"]/g);
+  return [...new Set([asPattern, escaping(/[()|+"[\]{}!@^$]/g)])];
 }
 
 function portable(path: string): string {

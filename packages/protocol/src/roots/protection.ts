@@ -7,6 +7,7 @@ import { denied } from './errors.ts';
 import { coveredBy, type PathTest } from './globs.ts';
 import {
   AUTORUN_FILES,
+  BACKUP_SUFFIX,
   CREDENTIAL_FILES,
   MIXED_FILES,
   PUBLIC_FILES,
@@ -63,11 +64,13 @@ export class Protection {
 
   /** Without `read`, a file that only sometimes holds a secret is taken to hold one. */
   isCredential(path: string, read?: () => string): boolean {
-    return this.#namesOf(path).some((name) =>
-      isCredentialName(name)
-        ? !isPublicName(name)
-        : isMixedName(name) && (!read || SECRET.test(read())),
-    );
+    return this.#namesOf(path)
+      .map((name) => name.replace(BACKUP_SUFFIX, ''))
+      .some((name) =>
+        isCredentialName(name)
+          ? !isPublicName(name)
+          : isMixedName(name) && (!read || SECRET.test(read())),
+      );
   }
 
   isAutorun(path: string): boolean {
@@ -78,7 +81,8 @@ export class Protection {
   dependsOnPlace(folder: string): boolean {
     const { unprotect, granted } = this.#policy;
     return (
-      unprotect.length > 0 ||
+      this.isUnprotected(folder) ||
+      unprotect.some((glob) => /[\\/]/.test(glob)) ||
       holdsAliased(folder, granted) ||
       this.#namesOf(folder).some(isInListedFolder)
     );

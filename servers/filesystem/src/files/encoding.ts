@@ -66,12 +66,13 @@ export class Encoding {
 export const utf8: Encoding = new Encoding('utf-8', false);
 const MARKED = (['utf-8', 'utf-16le', 'utf-16be'] as const).map((name) => new Encoding(name, true));
 
-export function encodingOf(start: Buffer): Encoding {
+/** From a file's first bytes. `readEnd` gives its last ones, where `start` is not all of it. */
+export function encodingOf(start: Buffer, readEnd = (): Buffer => start): Encoding {
   const plain = MARKED.find(({ mark }) => mark.equals(start.subarray(0, mark.length))) ?? utf8;
+  const has = (encoding: Encoding, bytes: Buffer): boolean => !encoding.lineEnds(bytes).next().done;
   const sample = start.subarray(0, SAMPLE_BYTES);
-  if (!sample.includes(0x0d) || !plain.lineEnds(sample).next().done) return plain;
+  if (!sample.includes(0x0d) || has(plain, sample)) return plain;
   const withCr = new Encoding(plain.name, plain.mark.length > 0, '\r');
-  // A CR at the very end of the sample may be half of a CRLF.
-  const [firstEnd = SAMPLE_BYTES] = withCr.lineEnds(sample);
-  return firstEnd < SAMPLE_BYTES ? withCr : plain;
+  // A log may begin with a long progress bar, which is drawn with CRs.
+  return has(withCr, sample) && !has(plain, readEnd()) ? withCr : plain;
 }

@@ -7,11 +7,8 @@ export function toLf(text: string): string {
   return text.replaceAll('\r\n', '\n');
 }
 
-/** How most lines of `text` end. */
-export function usualLineEnd(text: string): '\n' | '\r\n' | '\r' {
-  const breaks = countBreaks(text);
-  if (breaks === 0) return text.includes('\r') ? '\r' : '\n';
-  return text.length - toLf(text).length > breaks / 2 ? '\r\n' : '\n';
+export function isMostlyCrlf(text: string): boolean {
+  return text.length - toLf(text).length > countBreaks(text) / 2;
 }
 
 /** A text that is edited as if every line ended in LF, while each line keeps the end that it had. */

@@ -1,3 +1,4 @@
+import { extname } from 'node:path';
 import { lookup } from 'mrmime';
 import type { RealPath, Sandbox } from '../sandbox/sandbox.ts';
 import { encodingOf } from './encoding.ts';
@@ -25,7 +26,7 @@ export async function readMedia(sandbox: Sandbox, real: RealPath): Promise<Conte
   const { bytes, text } = readWhole(sandbox, real);
   const named = typeByName(real);
   if (text === undefined)
-    return { data: bytes, mimeType: (await typeOfBinary(bytes, named)) ?? UNKNOWN };
+    return { data: bytes, mimeType: (await typeOfBinary(bytes, real)) ?? UNKNOWN };
   if (named?.startsWith('image/')) return asText(text, named);
   return { data: bytes, mimeType: named && !MEDIA.test(named) ? named : UNKNOWN };
 }
@@ -35,7 +36,9 @@ export async function readContent(sandbox: Sandbox, real: RealPath): Promise<Con
   const { bytes, text } = readWhole(sandbox, real);
   const named = typeByName(real);
   if (text !== undefined) return asText(text, named);
-  return { data: bytes, mimeType: (await typeOfBinary(bytes, named)) ?? named ?? UNKNOWN };
+  // Without a NUL it is text in another encoding, whatever its name says.
+  const guessed = bytes.includes(0) ? named : undefined;
+  return { data: bytes, mimeType: (await typeOfBinary(bytes, real)) ?? guessed ?? UNKNOWN };
 }
 
 function readWhole(sandbox: Sandbox, real: RealPath): { bytes: Buffer; text?: string } {
@@ -52,16 +55,22 @@ function asText(data: string, named = ''): Content {
   return { data, mimeType: /^text\/|[/+](json|xml|yaml|toml)$/.test(named) ? named : 'text/plain' };
 }
 
-/** A name never makes an image. It only tells apart what looks alike, such as .docx and .zip. */
-async function typeOfBinary(bytes: Buffer, named?: string): Promise<string | undefined> {
-  const { filetypemime } = await import('magic-bytes.js');
-  const found = filetypemime(bytes).find(Boolean)?.replace('audio/x-', 'audio/');
-  return /^(image|audio)\//.test(found ?? '') || named?.startsWith('image/')
-    ? found
-    : (named ?? found);
+/** A name only tells apart what begins alike, such as .docx and .zip, or .m4a and .mp4. */
+async function typeOfBinary(bytes: Buffer, real: RealPath): Promise<string | undefined> {
+  const { filetypeinfo } = await import('magic-bytes.js');
+  const guesses = filetypeinfo(bytes).filter(({ mime }) => mime);
+  const best = guesses.find(({ extension }) => extension === extensionOf(real)) ?? guesses[0];
+  const found = best?.mime?.replace('audio/x-', 'audio/').replace('/apng', '/png');
+  const named = typeByName(real) ?? '';
+  const isAudioContainer = named.startsWith('audio/') && /^video\/|ogg$/.test(found ?? '');
+  return isAudioContainer ? named : (found ?? (named && !MEDIA.test(named) ? named : undefined));
+}
+
+function extensionOf(real: RealPath): string {
+  return extname(real).slice(1).toLowerCase();
 }
 
 function typeByName(real: RealPath): string | undefined {
-  const known = lookup(/\.(\w+)$/.exec(real)?.[1] ?? '');
+  const known = lookup(extensionOf(real));
   return typeof known === 'string' ? known : undefined;
 }

@@ -26,7 +26,7 @@ export class Pager {
   /** `signal` is asked for only when a read is long enough to need it. */
   constructor(file: OpenFile, request: PageRequest, signal: () => AbortSignal) {
     this.#file = file;
-    this.#encoding = encodingOf(file.readAt(0, SAMPLE_BYTES));
+    this.#encoding = encodingOf(file.readAt(0, SAMPLE_BYTES), file.readEnd);
     this.#request = request;
     this.#signal = signal;
   }

@@ -9,15 +9,19 @@ import { CHUNK_BYTES, type OpenFile, openFile, statExisting, statOf } from './op
 import { relocated, survey } from './tree.ts';
 
 export function usesToRead(sandbox: Sandbox, real: RealPath, verb = 'read'): ProtectedUse[] {
-  const read = (): string => {
-    if (!statOf(sandbox, real)?.isFile()) return '';
-    using file = openFile(sandbox, real);
-    return startOf(file);
-  };
-  const path = sandbox.namesOf(real).find((name) => sandbox.protection.isCredential(name, read));
+  const path = sandbox.namesOf(real).find((name) => isCredentialAs(sandbox, real, name));
   return path && statOf(sandbox, real)?.isDirectory() === false
     ? [{ verb, path, kind: 'credential' }]
     : [];
+}
+
+/** Whether the content of `real` would be a credential under `name`. */
+function isCredentialAs(sandbox: Sandbox, real: RealPath, name: string): boolean {
+  return sandbox.protection.isCredential(name, () => {
+    if (!statOf(sandbox, real)?.isFile()) return '';
+    using file = openFile(sandbox, real);
+    return startOf(file);
+  });
 }
 
 /** The one way to open a file whose content goes to the model. */
@@ -26,16 +30,11 @@ export function openToRead(sandbox: Sandbox, real: RealPath): OpenFile {
   return openFile(sandbox, real);
 }
 
-export function usesToChange(
-  sandbox: Sandbox,
-  real: RealPath,
-  verb = 'change',
-  isFolder = false,
-): ProtectedUse[] {
-  const { protection, policy } = sandbox;
+export function usesToChange(sandbox: Sandbox, real: RealPath, verb = 'change'): ProtectedUse[] {
+  const { protection } = sandbox;
   const path =
     sandbox.namesOf(real).find((name) => protection.isAutorun(name)) ??
-    (!protection.isUnprotected(real) && isRunByGit(real, policy.allowed, isFolder) && real);
+    (!protection.isUnprotected(real) && isRunByGit(real) && real);
   return path ? [{ verb, path, kind: 'autorun' }] : [];
 }
 
@@ -57,22 +56,17 @@ export async function usesToTransfer(
     ...(verb === 'copy' ? [] : [{ top: from, verb }]),
     ...(to ? [{ top: to, verb: 'create' }] : []),
   ];
-  const uses = changed.flatMap(({ top, verb }) => usesToChange(sandbox, top, verb, isFolder));
-  // A new name such as .npmrc, which protects only some content, is not good enough.
-  const exposes = (real: RealPath): ProtectedUse[] =>
-    to && protection.isCredential(relocated(real, from, to), () => '')
-      ? []
-      : usesToRead(sandbox, real, verb);
-  if (!isFolder) return [...uses, ...exposes(from)];
+  const uses = changed.flatMap(({ top, verb }) => usesToChange(sandbox, top, verb));
+  const exposes = (real: RealPath, name: string | undefined): ProtectedUse[] =>
+    name && isCredentialAs(sandbox, real, name) ? [] : usesToRead(sandbox, real, verb);
+  if (!isFolder) return [...uses, ...exposes(from, to)];
 
   const tops = [...sandbox.namesOf(from), ...(to ? [to] : [])];
   if (!tops.some((top) => protection.dependsOnPlace(top))) return uses;
   for (const { real, stats } of await survey(sandbox, from, signal)) {
     if (stats.isDirectory()) continue;
     const alone = join(parse(from).root, real.slice(from.length));
-    const staysProtected =
-      protection.isCredential(alone) && (!to || protection.isCredential(relocated(real, from, to)));
-    if (!staysProtected) uses.push(...exposes(real));
+    uses.push(...exposes(real, to ? relocated(real, from, to) : alone));
     if (protection.isAutorun(alone)) continue;
     for (const { top, verb } of changed) {
       const path = relocated(real, from, top);

@@ -2,6 +2,7 @@ import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { acquireLock } from '@tenon-mcp/protocol/lock';
 import { paths } from '@tenon-mcp/protocol/roots';
 import pLimit from 'p-limit';
+import { gitDirectoryAround, mayBuildGitDirectory } from '../sandbox/git-files.ts';
 import type { RealPath, Sandbox } from '../sandbox/sandbox.ts';
 import { statOf } from './open.ts';
 
@@ -30,6 +31,9 @@ export async function lockPaths(
     if (stats?.isFile() && stats.nlink > 1) return `inode:${stats.dev}:${stats.ino}`;
     return `path:${paths.fold(real)}`;
   });
+  // Two servers must not each add the last but one piece of a git directory.
+  const pieces = reals.filter(mayBuildGitDirectory);
+  if (pieces.length > 0) names.push('git directory');
   const locks: Disposable[] = [];
   const release = (): void => {
     for (const lock of locks) lock[Symbol.dispose]();
@@ -37,6 +41,7 @@ export async function lockPaths(
   try {
     // In one order, so that two servers never wait for each other.
     for (const name of new Set(names.sort())) locks.push(await acquireLock(name, signal));
+    for (const real of pieces) sandbox.checkChange(real, real, gitDirectoryAround(real));
   } catch (error) {
     release();
     throw error;

@@ -40,7 +40,7 @@ export class Transfer {
   async copy(): Promise<void> {
     const entries = await this.#survey();
     for (const { real } of entries)
-      this.#sandbox.checkChange(relocated(real, this.#from, this.#to));
+      this.#sandbox.checkEntry(real, relocated(real, this.#from, this.#to));
     await inNewFolders(this.#sandbox, parentOf(this.#to), () => this.#copyAll(entries, 'copy'));
   }
 
@@ -58,7 +58,8 @@ export class Transfer {
       await this.#copyAll(entries, 'move');
       return entries;
     });
-    await removeSurveyed(this.#sandbox, copied, this.#signal).catch((error: unknown) => {
+    // The copy has its name, so it is too late to cancel.
+    await removeSurveyed(this.#sandbox, copied).catch((error: unknown) => {
       throw new FileError(
         `Copied whole to ${this.#to}, but not all of the source is gone. ${reasonFor(error)}`,
       );
@@ -84,7 +85,7 @@ export class Transfer {
       }
       if (kind === 'move' && this.lostAttributes.size > 0) {
         throw new FileError(
-          `${this.#to} is on a disk that cannot keep ${[...this.lostAttributes].join(', ')}. ` +
+          `${this.#to} could not be given ${[...this.lostAttributes].join(', ')}. ` +
             'Nothing was moved. copy_file makes a copy without them.',
         );
       }

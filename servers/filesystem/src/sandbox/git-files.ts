@@ -11,7 +11,7 @@ const MAX_INCLUDE_DEPTH = 10;
 const SETTING = /^[ \t]*(?:\[.*?\][ \t]*)?(\w+)[ \t]*=((?:\\.|"(?:\\.|[^"\\\n])*"|[^#;\n])*)/gm;
 const COMMAND_KEYS =
   /^(fsmonitor|clean|smudge|process|textconv|external|driver|program|helper|(ssh)?command)$/;
-const HOOK_NAME = /^[a-z\d]+(-[a-z\d]+)+$/i;
+const LANDMARKS = /^(HEAD|objects|refs|commondir)$/i;
 
 /** The git directory, whatever its name, that `real` is in or would complete. */
 export function gitDirectoryAround(real: string): string | undefined {
@@ -24,20 +24,19 @@ export function gitDirectoryAround(real: string): string | undefined {
   return entry && dirname(entry);
 }
 
+/** Whether making `real` could be a step towards a git directory. */
+export function mayBuildGitDirectory(real: string): boolean {
+  return lineageOf(real).some((path) => LANDMARKS.test(basename(path)));
+}
+
 /**
  * Whether `real` is, holds or lies in something that git's configuration names: a folder of hooks,
- * an included file, or a program. `tops` are the allowed directories.
+ * an included file, or a program.
  */
-export function isRunByGit(real: string, tops: string[], mayHoldHooks: boolean): boolean {
-  const above = lineageOf(real).map((child) => dirname(child));
-  // A repository may keep its hooks beside itself. Only what could be a hook pays for that search.
-  const beside =
-    mayHoldHooks || HOOK_NAME.test(basename(real))
-      ? above.filter((folder) => tops.some((top) => paths.contains(top, folder))).flatMap(entriesOf)
-      : [];
-  const repositories = [...above, ...beside].filter(
-    (folder) => !paths.contains(real, folder) && existsSync(join(folder, '.git')),
-  );
+export function isRunByGit(real: string): boolean {
+  const repositories = lineageOf(real)
+    .map((child) => dirname(child))
+    .filter((folder) => existsSync(join(folder, '.git')));
   const own = paths.fold(real);
   return [homedir(), ...repositories].some((worktree) =>
     namedByConfiguration(worktree).some((named) => {
@@ -60,10 +59,10 @@ function namedByConfiguration(worktree: string): string[] {
     join(XDG_CONFIG_HOME || join(homedir(), '.config'), 'git', 'config'),
   ];
   const files = [...outer, join(common, 'config'), join(gitDirectory, 'config.worktree')];
-  const named = [...outer, ...files.flatMap((file) => namedIn(file, worktree, 0))];
+  const named = files.flatMap((file) => [file, ...namedIn(file, worktree, 0)]);
   return [...named, ...hooksIn(join(common, 'hooks'))]
     .flatMap((path) => [join(realPathOf(dirname(path)), basename(path)), realPathOf(path)])
-    .filter((path) => !paths.isInGit(path));
+    .filter((path) => !paths.isInGit(path) && !paths.contains(realPathOf(common), path));
 }
 
 /** Sections and the conditions of includes are not read, so this errs towards naming too much. */

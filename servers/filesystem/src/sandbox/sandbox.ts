@@ -94,7 +94,6 @@ export class Sandbox {
     return describeScope(this.policy, 'tenon-filesystem /path/to/project');
   }
 
-  /** Judges a path under a resolved one, for work on a whole tree. */
   checkChange(real: string, asked = real, gitDirectory?: string): void {
     this.checkVisible(real);
     const isInGit = paths.isInGit(real) || paths.isInGit(asked);
@@ -104,6 +103,12 @@ export class Sandbox {
       `${asked} ${place}, where hooks and settings run programs. ` +
         'The server changes nothing there unless it is started with --allow-git-writes.',
     );
+  }
+
+  /** Judges an entry of a tree that is deleted, or copied to `changed`. */
+  checkEntry(real: string, changed = real): void {
+    const gitDirectory = basename(real) === 'HEAD' ? gitDirectoryAround(real) : undefined;
+    this.checkChange(changed, changed, gitDirectory);
   }
 
   checkVisible(real: string): void {

@@ -80,7 +80,7 @@ class TextSearch {
 
   scan(file: OpenFile): void {
     const start = file.readAt(0, file.stats.size === 0 ? 0 : CHUNK_BYTES);
-    const encoding = encodingOf(start);
+    const encoding = encodingOf(start, file.readEnd);
     if (encoding.name === 'utf-8') {
       if (start.includes(0)) {
         this.#walk.remark('Skipped as binary', file.real);

@@ -5,7 +5,7 @@ import * as z from 'zod';
 import { askBeforeChanging } from '../consent.ts';
 import { defineTool, type Work } from '../define.ts';
 import { inNewFolders } from '../files/folders.ts';
-import { statExisting } from '../files/open.ts';
+import { statExisting, statOf } from '../files/open.ts';
 import { usesToTransfer } from '../files/protected.ts';
 import { inTurn, lockPaths } from '../files/queue.ts';
 import { respell, Transfer } from '../files/transfer.ts';
@@ -24,9 +24,10 @@ export const createDirectory = defineTool({
   annotations: { ...ADDS, idempotentHint: true },
   prepare: askBeforeChanging(() => []),
   run: ({ path }, { sandbox, signal }): Promise<string> =>
-    inTurn(signal, () => {
+    inTurn(signal, async () => {
       const real = sandbox.resolve(path, 'write');
-      return inNewFolders(
+      using _locks = await lockPaths(sandbox, [real], signal);
+      return await inNewFolders(
         sandbox,
         real,
         () => `Successfully created directory ${sandbox.name(path, real)}`,
@@ -67,7 +68,7 @@ export const copyFile = defineTool({
     inTurn(signal, async () => {
       const { from, to, uses } = await plan('copy', { source, destination }, { sandbox, signal });
       sandbox.protection.require(uses);
-      using _locks = await lockPaths(sandbox, [from, to], signal);
+      using _locks = await lockPaths(sandbox, [to], signal);
       const transfer = new Transfer(sandbox, from, to, signal);
       await transfer.copy();
       const lost = [...transfer.lostAttributes].map(shown).join(', ');
@@ -120,6 +121,9 @@ async function plan(
 ): Promise<{ from: RealPath; to: RealPath; uses: ProtectedUse[] }> {
   const from = sandbox.resolve(source, verb === 'move' ? 'remove' : 'read');
   const to = resolveDestination(sandbox, destination, from);
+  // A bare repository could take the place of one that the git server was given.
+  if (statExisting(sandbox, from).isDirectory() && statOf(sandbox, childOf(from, 'HEAD')))
+    sandbox.checkEntry(childOf(from, 'HEAD'));
   return { from, to, uses: await usesToTransfer(sandbox, verb, from, to, signal) };
 }
 
@@ -137,6 +141,6 @@ async function planDelete(
 ): Promise<{ real: RealPath; entries: Entry[]; uses: ProtectedUse[] }> {
   const real = sandbox.resolve(path, 'remove');
   const entries = await survey(sandbox, real, signal);
-  for (const entry of entries) sandbox.checkChange(entry.real);
+  for (const entry of entries) sandbox.checkEntry(entry.real);
   return { real, entries, uses: await usesToTransfer(sandbox, 'delete', real, undefined, signal) };
 }

@@ -7,7 +7,6 @@ import { defineTool } from '../define.ts';
 import { fencedDiff } from '../files/diff.ts';
 import { applyEdits } from '../files/edit.ts';
 import { type Encoding, encodingOf } from '../files/encoding.ts';
-import { usualLineEnd } from '../files/line-ends.ts';
 import { openFile } from '../files/open.ts';
 import { usesToChange, usesToRead } from '../files/protected.ts';
 import { inTurn, lockPaths } from '../files/queue.ts';
@@ -66,7 +65,7 @@ export const editFile = defineTool({
       using _locks = await lockPaths(sandbox, [real], signal);
       const { text, encoding, stats } = readForEdit(sandbox, real);
       // Lines that end in CR alone are edited, and shown, as if they ended in LF.
-      const isCr = encoding.lineBreak === '\r' && usualLineEnd(text) === '\r';
+      const isCr = encoding.lineBreak === '\r';
       const plain = (lines: string): string => (isCr ? lines.replaceAll(/\r\n?/g, '\n') : lines);
       const before = plain(text);
       const after = await applyEdits(
