@@ -1,4 +1,5 @@
 import { MAX_MESSAGE_BYTES } from '../jsonrpc/codec.ts';
+import { ToolError } from '../server/errors.ts';
 import type { Server } from '../server/server.ts';
 import { divertStdout, serveStdio } from '../stdio/serve.ts';
 import { takeSecret } from './environment.ts';
@@ -22,6 +23,11 @@ export interface Program<Declared extends Flags, Shared> {
   /** How the help shows the operands, such as `[directory...]`. Without it, none are taken. */
   operands?: string;
   flags?: Declared;
+  /**
+   * For flags that do one job in place of serving. Text that it gives is printed, and the program
+   * ends. A `ToolError` that it throws is printed too, and the exit status is 1.
+   */
+  command?(commandLine: CommandLine<Declared>): Promise<string | undefined>;
   create(
     commandLine: CommandLine<Declared & typeof SHARED_FLAGS>,
   ): Server<Shared> | Promise<Server<Shared>>;
@@ -32,6 +38,10 @@ export function runServer<const Declared extends Flags, Shared>(
   program: Program<Declared, Shared>,
 ): void {
   start(program).catch((error: unknown) => {
+    if (error instanceof ToolError) {
+      console.error(`${program.name}: ${error.message}`);
+      process.exit(1);
+    }
     if (!(error instanceof UsageError)) throw error;
     console.error(`${program.name}: ${error.message}\nSee "${program.name} --help".`);
     // Not exitCode: `create` may have left something running.
@@ -52,6 +62,9 @@ async function start<Declared extends Flags, Shared>(
     return;
   }
   if (flags.version) return console.log(version);
+
+  const output = await program.command?.(commandLine as CommandLine<Declared>);
+  if (output !== undefined) return console.log(output);
 
   const stray = Object.keys(HTTP_FLAGS).find((flag) => flag in flags);
   if (stray && !flags.http) throw new UsageError(`--${stray} needs --http.`);

@@ -1,0 +1,29 @@
+/** What a server records of one change. `Data` is its own: all that it needs to take the change back. */
+export interface Description<Data> {
+  /** The kind of server, such as `files`. Each lists and undoes only its own kind. */
+  kind: string;
+  principal: string | undefined;
+  /** The absolute paths that the change touches. It is visible only where all are allowed. */
+  paths: string[];
+  /** One line, as in "Deleted 899 of 900 rows of orders". */
+  effect: string;
+  /** The change that this one takes back. */
+  undoes?: number;
+  data: Data;
+}
+
+/** A change as the history holds it. */
+export interface Change<Data> extends Description<Data> {
+  id: number;
+  /** In milliseconds since 1970. */
+  time: number;
+  /** Where its payload files are. */
+  folder: string;
+  /** Set if it was never acknowledged: it is under way, or was interrupted before or after it took effect. */
+  isPending: boolean;
+  /** The undo that has taken it back, and still stands. */
+  undoneBy?: number;
+}
+
+/** The change cannot be recorded. The message says why, as a clause: "the disk is full". */
+export class CannotRecord extends Error {}

@@ -1,0 +1,11 @@
+export { CannotRecord, type Change, type Description } from './change.ts';
+export { asObstacle, type Recording } from './entry.ts';
+export {
+  defaultHistoryDirectory,
+  HISTORY_FLAGS,
+  type HistoryCommands,
+  historySettings,
+  runHistoryCommand,
+} from './flags.ts';
+export { History, type HistorySettings } from './history.ts';
+export { type Target, Timeline, type View } from './timeline.ts';

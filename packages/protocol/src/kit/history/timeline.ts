@@ -1,0 +1,133 @@
+import { ToolError } from '../../server/errors.ts';
+import type { Change } from './change.ts';
+import type { History } from './history.ts';
+
+const PAGE_CHANGES = 50;
+const MAX_EFFECT_CHARS = 900;
+const MAX_REMEMBERED = 10_000;
+
+/** One caller's view of the history. */
+export interface View<Data> {
+  principal: string | undefined;
+  /** Whether all of the change's paths are allowed now. */
+  isVisible(change: Change<Data>): boolean;
+}
+
+/** What an undo is to reverse. */
+export interface Target<Data> {
+  /** The id that the caller knows it by. */
+  id: number;
+  /** That change or, if it was undone and redone, the redo: its data is the current one. */
+  change: Change<Data>;
+  /** Undos of it that a kill or an error stopped. */
+  interrupted: Change<Data>[];
+  /** The visible changes since then that still stand, newest first. */
+  later: Change<Data>[];
+}
+
+/** The changes of one kind of server, as `list_changes` and `undo_change` see them. */
+export class Timeline<Data> {
+  readonly history: History;
+  readonly #kind: string;
+  /** What this process has made, by principal. */
+  readonly #made = new Map<string | undefined, number[]>();
+
+  constructor(history: History, kind: string) {
+    this.history = history;
+    this.#kind = kind;
+  }
+
+  /** Tells it of a change that this process has made, undos aside. */
+  remember(id: number, principal: string | undefined): void {
+    const ids = this.#made.get(principal) ?? [];
+    if (ids.push(id) > MAX_REMEMBERED) ids.shift();
+    this.#made.set(principal, ids);
+  }
+
+  /** A page of changes, a line each, newest first. */
+  list(isWanted: (change: Change<Data>) => boolean, offset = 0): string {
+    const lines: string[] = [];
+    let seen = 0;
+    for (const change of this.history.changes<Data>(this.#kind)) {
+      if (!isWanted(change) || seen++ < offset) continue;
+      if (lines.length === PAGE_CHANGES) {
+        return `${lines.join('\n')}\n\n[Cut. Go on with offset=${offset + PAGE_CHANGES}.]`;
+      }
+      lines.push(lineOf(change));
+    }
+    return lines.join('\n') || (seen > 0 ? `There are only ${seen} changes.` : 'No changes.');
+  }
+
+  /**
+   * Without an id, the caller's latest change that is neither undone nor an undo. Those made through
+   * this process come first, because another host may be at work in the same place.
+   */
+  target(id: number | undefined, view: View<Data>): Target<Data> {
+    const wanted = id ?? this.#latest(view);
+    const later: Change<Data>[] = [];
+    for (const change of this.history.changes<Data>(this.#kind)) {
+      if (change.id < wanted) break;
+      if (change.id === wanted && view.isVisible(change)) return targetOf(change, later, view);
+      later.push(change);
+    }
+    throw new ToolError(
+      `There is no change ${wanted} here: it has expired, or its paths are not allowed now. See list_changes.`,
+    );
+  }
+
+  #latest({ principal, isVisible }: View<Data>): number {
+    const own = new Set(this.#made.get(principal));
+    const earliestOwn = Math.min(...own);
+    let fallback: number | undefined;
+    for (const change of this.history.changes<Data>(this.#kind)) {
+      if (fallback && change.id < earliestOwn) break;
+      const isOpen = change.principal === principal && !change.undoes && !change.undoneBy;
+      if (!isOpen || !isVisible(change)) continue;
+      if (own.has(change.id)) return change.id;
+      fallback ??= change.id;
+    }
+    if (fallback) return fallback;
+    throw new ToolError('No change of yours is left to undo.');
+  }
+}
+
+function targetOf<Data>(
+  asked: Change<Data>,
+  later: Change<Data>[],
+  view: View<Data>,
+): Target<Data> {
+  const { id, undoneBy } = asked;
+  if (undoneBy) {
+    throw new ToolError(
+      `Change ${id} is already undone, by change ${undoneBy}. Undo that one to bring it back.`,
+    );
+  }
+  let change = asked;
+  for (const next of later.toReversed()) {
+    if (next.undoes === change.id && !next.isPending) change = next;
+  }
+  // A redo can have been given more paths, by force.
+  if (!view.isVisible(change))
+    throw new ToolError(`Change ${id} has paths that are not allowed now.`);
+  const since = later.filter((one) => one.id > change.id && view.isVisible(one));
+  return {
+    id,
+    change,
+    interrupted: since.filter(({ undoes }) => undoes === change.id),
+    later: since.filter(({ undoneBy, undoes }) => !undoneBy && !undoes),
+  };
+}
+
+function lineOf({ id, time, effect, principal, isPending, undoneBy }: Change<unknown>): string {
+  const remarks = [
+    principal !== undefined && `by ${JSON.stringify(principal)}`,
+    isPending && 'interrupted, or under way',
+    undoneBy && `undone by ${undoneBy}`,
+  ].filter(Boolean);
+  const clipped =
+    effect.length > MAX_EFFECT_CHARS ? `${effect.slice(0, MAX_EFFECT_CHARS)}…` : effect;
+  // A name must not pass for another change's line.
+  const line = clipped.toWellFormed().replaceAll(/\p{Cc}/gu, ' ');
+  const when = new Date(time).toISOString().replace(/\.\d+/, '');
+  return `${id} ${when} ${line}${remarks.length > 0 ? ` (${remarks.join('; ')})` : ''}`;
+}
