@@ -1,7 +1,9 @@
 import { ToolError } from '@tenon-mcp/protocol';
 import * as z from 'zod';
+import { asPrepared, withConsent } from './consent.ts';
 import { definePrompt, Ref, repo_path } from './define.ts';
-import { readDiff } from './repository/diffs.ts';
+import { Credentials } from './repository/credentials.ts';
+import { readDiff, readDiffWith } from './repository/diffs.ts';
 import { readLog } from './repository/log.ts';
 import { mainBranch } from './repository/refs.ts';
 import { completeRevision } from './resources.ts';
@@ -20,14 +22,15 @@ export const commitMessage = definePrompt({
   title: 'Write a commit message',
   description: 'A message for what is staged, in the style of the repository.',
   input: z.object({ repo_path }),
-  run: ({ repo_path }, { read }): Promise<string> =>
+  run: ({ repo_path }, { read, unprotect }): Promise<string> =>
     read(repo_path, async (repository) => {
-      const patch = await readDiff(repository, ['diff', '--cached'], {});
+      const credentials = new Credentials(repository, unprotect);
+      const patch = await readDiff(repository, credentials, ['diff', '--cached'], {});
       if (!patch)
         return 'Nothing is staged. Show me the status of the repository, and ask what to stage.';
       return [
         'Write a commit message for the staged changes: a short subject, then why the change is made. Do not commit.',
-        `Follow the style of the latest commits:\n${quoted(await readLog(repository, { max_count: 5 }, LOG_BYTES))}`,
+        `Follow the style of the latest commits:\n${quoted(await readLog(repository, credentials, { max_count: 5 }, LOG_BYTES))}`,
         `The staged changes:\n${quoted(patch)}`,
       ].join('\n\n');
     }),
@@ -43,14 +46,15 @@ export const reviewBranch = definePrompt({
     repo_path,
   }),
   complete: { branch: completeRevision, base: completeRevision },
-  run: ({ repo_path, branch, base: given }, { read }): Promise<string> =>
-    read(repo_path, async (repository) => {
+  prepare: ({ repo_path, branch, base: given }, context): Promise<string> =>
+    withConsent(context, 'read', repo_path, async (repository, credentials) => {
       const base = given ?? (await mainBranch(repository));
       if (!base) throw new ToolError('No main branch was found. Give base.');
       return [
         `Review what ${JSON.stringify(branch)} adds to ${JSON.stringify(base)}. Look for faults, missing tests and unclear code. Name the file and line of each finding, the gravest first.`,
-        `Its commits:\n${quoted(await readLog(repository, { max_count: 50, range: `${base}..${branch}` }, LOG_BYTES))}`,
-        `Its changes:\n${quoted(await readDiff(repository, ['diff', `${base}...${branch}`], {}))}`,
+        `Its commits:\n${quoted(await readLog(repository, credentials, { max_count: 50, range: `${base}..${branch}` }, LOG_BYTES))}`,
+        `Its changes:\n${quoted(await readDiffWith(repository, credentials, `${base}...${branch}`, {}))}`,
       ].join('\n\n');
     }),
+  run: asPrepared,
 });

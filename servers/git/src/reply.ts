@@ -2,9 +2,10 @@ import type { Outcome } from './repository/git.ts';
 
 /** A reply is at most 50,000 characters. This leaves room for a heading and for notes. */
 export const MAX_REPLY_BYTES = 48_000;
+const NOTE_LENGTH = 800;
 
-/** What could end a line or rewrite it, apart from the line feed itself. */
-const CONTROLS = /(?![\n\t])[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
+/** What could end a line or rewrite it, apart from LF and CRLF themselves. */
+const CONTROLS = /(?!\r?\n|\t)[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu;
 
 /** The text stays as it is, so that pages join. An empty line comes before the notes. */
 export function withNotes(text: string, ...notes: (string | false | undefined)[]): string {
@@ -17,6 +18,11 @@ export function withNotes(text: string, ...notes: (string | false | undefined)[]
 /** For lines that hold names, and no file's content. */
 export function escaped(lines: string): string {
   return lines.replace(CONTROLS, (one) => `\\u${one.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
+/** For a sentence that may hold names. */
+export function oneLine(text: string): string {
+  return escaped(text).replaceAll('\r', '\\r').replaceAll('\n', '\\n');
 }
 
 /** A name as it is, or as a JSON string if it could pass for something else. */
@@ -34,8 +40,7 @@ export function withoutSecrets(text: string): string {
 
 /** Git prints names raw in its messages, so their later lines are indented and cannot pass for ours. */
 export function relayed(words: string): string {
-  const lines = withoutSecrets(words.toWellFormed()).replaceAll('\r\n', '\n');
-  return escaped(lines).replace(/\n(?=.)/g, '\n    ');
+  return escaped(withoutSecrets(words.toWellFormed())).replace(/\n(?=.)/g, '\n    ');
 }
 
 export interface Page {
@@ -63,9 +68,14 @@ export function fitting(entries: string[], room = MAX_REPLY_BYTES): string[] {
 
 /** The entries that fit, a line each, and how many did not. */
 export function listed(entries: string[], room?: number): string {
-  const lines = fitting(entries, room);
+  const lines = fitting(entries.map(escaped), room);
   return [
     ...lines,
     ...(lines.length < entries.length ? [`… and ${entries.length - lines.length} more`] : []),
   ].join('\n');
+}
+
+/** A few names on one line, for a note. */
+export function brieflyListed(names: string[]): string {
+  return listed(names.map(shown), NOTE_LENGTH).replaceAll('\n', ', ');
 }

@@ -1,8 +1,11 @@
 import { isUtf8 } from 'node:buffer';
 import { type ResourceContent, ToolError } from '@tenon-mcp/protocol';
+import { asPrepared, withConsent } from './consent.ts';
 import { defineResourceTemplate, type GitContext, Ref } from './define.ts';
-import { readObject } from './repository/diffs.ts';
+import { shown } from './reply.ts';
+import { Credentials } from './repository/credentials.ts';
 import { completeRef } from './repository/refs.ts';
+import { readObject, requireConsentToRead } from './repository/show.ts';
 
 /** In base64, it stays under the 10 MiB that the official clients take. */
 const MAX_FILE_BYTES = 7 * 2 ** 20;
@@ -23,20 +26,22 @@ export const fileResource = defineResourceTemplate({
   title: 'A file at a revision',
   description: PARTS,
   complete: { revision: completeRevision },
-  run: ({ repo, revision, path }, { read }): Promise<ResourceContent> =>
-    read(repo, async (repository) => {
+  prepare: ({ repo, revision, path }, context): Promise<ResourceContent> =>
+    withConsent(context, 'read', repo, async (repository, credentials) => {
       if (!Ref.safeParse(revision).success) return undefined;
-      const args = ['cat-file', 'blob', `${revision}:${repository.pathOf(path)}`];
-      const { status, bytes, text, isCut } = await repository.read(args, {
+      const blob = `${revision}:${repository.pathOf(path)}`;
+      const { status, bytes, text, isCut } = await repository.read(['cat-file', 'blob', blob], {
         maxBytes: MAX_FILE_BYTES,
         mayFail: true,
       });
-      if (isCut) throw new ToolError(`${path} is over 7 MiB. git_show reads text in pages.`);
+      if (isCut) throw new ToolError(`${shown(path)} is over 7 MiB. git_show reads text in pages.`);
       if (status !== 0) return undefined;
+      await requireConsentToRead(repository, credentials, blob);
       return isUtf8(bytes) && !bytes.includes(0)
         ? { data: text, mimeType: 'text/plain' }
         : { data: bytes, mimeType: 'application/octet-stream' };
     }),
+  run: asPrepared,
 });
 
 export const commitResource = defineResourceTemplate({
@@ -46,11 +51,11 @@ export const commitResource = defineResourceTemplate({
   description: PARTS,
   mimeType: 'text/plain',
   complete: { revision: completeRevision },
-  run: ({ repo, revision }, { read }): Promise<ResourceContent> =>
+  run: ({ repo, revision }, { read, unprotect }): Promise<ResourceContent> =>
     read(repo, async (repository) => {
       const [hash] = Ref.safeParse(revision).success
         ? await repository.resolve(`${revision}^{commit}`)
         : [];
-      return hash && readObject(repository, hash, {});
+      return hash && readObject(repository, new Credentials(repository, unprotect), hash, {});
     }),
 });

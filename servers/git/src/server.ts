@@ -3,7 +3,9 @@ import { FileError, rootsOf } from '@tenon-mcp/protocol/roots';
 import manifest from '../package.json' with { type: 'json' };
 import type { GitContext, InRepository } from './define.ts';
 import { commitMessage, reviewBranch } from './prompts.ts';
+import { escaped, oneLine } from './reply.ts';
 import { Access } from './repository/access.ts';
+import { Arrivals } from './repository/arrivals.ts';
 import { checkGit, GitError, type GitSettings } from './repository/git.ts';
 import { type Kind, Turns, type Work } from './repository/turns.ts';
 import { commitResource, fileResource } from './resources.ts';
@@ -42,6 +44,7 @@ export async function createGitServer(options: GitOptions): Promise<Server<GitCo
   const { directories, readOnly, allowRemote, ignoreRoots } = options;
   const [, access] = await Promise.all([checkGit(options), Access.grant(directories, options)]);
   const turns = new Turns(options.timeoutMs);
+  const arrivals = new Arrivals();
   return createServer({
     name: 'tenon-git',
     title: 'Git',
@@ -51,14 +54,17 @@ export async function createGitServer(options: GitOptions): Promise<Server<GitCo
     tools: readOnly ? reading : [...reading, ...writing, ...(allowRemote ? remote : [])],
     resources: [fileResource, commitResource],
     prompts: [commitMessage, reviewBranch],
-    explainError: (error) =>
-      error instanceof GitError || error instanceof FileError ? error.message : undefined,
+    explainError(error): string | undefined {
+      if (error instanceof GitError) return escaped(error.message);
+      return error instanceof FileError ? oneLine(error.message) : undefined;
+    },
     async prepare({ ask, signal }): Promise<GitContext> {
       const roots = ignoreRoots ? [] : await rootsOf(ask);
+      const inOrder = arrivals.arrive();
       const inTurnTo =
         (kind: Kind): InRepository =>
         <Result>(path: string | undefined, work: Work<Result>): Promise<Result> =>
-          turns.take(kind, access.open(path, roots, signal), work);
+          inOrder().then(() => turns.take(kind, access.open(path, roots, signal), work));
       return {
         read: inTurnTo('read'),
         change: inTurnTo('change'),

@@ -180,7 +180,10 @@ describe('objects from outside', () => {
         link: () => link(''),
         'linked packs': () => link('pack'),
       })[route]();
-      const input = { repo_path: project.top, revision: denied.git('rev-parse', 'HEAD:secret') };
+      const input = {
+        repo_path: project.top,
+        revision: `${denied.git('rev-parse', 'HEAD')}:secret`,
+      };
       for (const named of [allowed, project.top])
         expect(await (await start(['-r', named])).fails('show', input)).toMatch(/borrows.*-r/);
       const { ok } = await start(['-r', allowed, '-r', denied.top]);

@@ -8,6 +8,7 @@ import {
   realPathOf,
   type Scope,
 } from '@tenon-mcp/protocol/roots';
+import { shown } from '../reply.ts';
 import { GitError, type GitSettings } from './git.ts';
 import { Grant, isImplicit, isInAny } from './grant.ts';
 import { locate } from './locate.ts';
@@ -79,10 +80,12 @@ export class Access {
     const path = choose(given, scope, tops);
     // What lies outside is never looked at, so a denial gives no hint of it.
     if (!isInAny([...granted, ...tops], path)) throw refuse(given ?? path);
-    if (!isFolder(path)) throw new GitError(`${path} is not a folder.`);
+    if (!isFolder(path)) throw new GitError(`${shown(path)} is not a folder.`);
     const location = await locate(path, this.#settings);
     if (!location)
-      throw new GitError(`${path} is not in a git repository. Give the path of one in repo_path.`);
+      throw new GitError(
+        `${shown(path)} is not in a git repository. Give the path of one in repo_path.`,
+      );
 
     const { top, gitDirectory } = location;
     // A folder in a repository stands for it, as long as the user gave that repository.

@@ -1,6 +1,7 @@
-import { join } from 'node:path';
+import { readFileSync } from 'node:fs';
+import { join, posix } from 'node:path';
 import type { Ask } from '@tenon-mcp/protocol';
-import { type ProtectedUse, Protection } from '@tenon-mcp/protocol/roots';
+import { lstatIfPresent, type ProtectedUse, Protection } from '@tenon-mcp/protocol/roots';
 import type { Repository } from './repository.ts';
 
 /** Stops work that has changed nothing yet, so that the user can be asked. */
@@ -32,12 +33,22 @@ export class Credentials {
     return this.#protection.isCredential(join(this.#top, path), read);
   }
 
+  /** As `includes`, for the file in the work tree. Git reads no link's target. */
+  includesFile(path: string): boolean {
+    const file = join(this.#top, path);
+    return this.includes(path, () =>
+      lstatIfPresent(file)?.isFile() ? readFileSync(file, 'utf8') : '',
+    );
+  }
+
   /** As `includes`, for the version of the file that `blob` names. */
   async includesBlob(repository: Repository, path: string, blob: string): Promise<boolean> {
     if (!this.includes(path)) return false;
     if (this.includes(path, () => '')) return true;
-    const { text, isCut } = await repository.read(['cat-file', 'blob', blob], { mayFail: true });
-    return isCut || this.includes(path, () => text);
+    const { status, text, isCut } = await repository.read(['cat-file', 'blob', blob], {
+      mayFail: true,
+    });
+    return status !== 0 || isCut || this.includes(path, () => text);
   }
 
   /** Throws unless the user agrees. */
@@ -59,17 +70,21 @@ export class Credentials {
    * a call leaves out. Git names files from each of `folders`, where it is given a tree.
    */
   withheldFrom(named: string[], folders = ['']): (path: string) => boolean {
-    const placesOf = (path: string): string[] =>
-      folders.map((folder) => (folder ? `${folder}/${path}` : path));
+    const placesOf = (path: string): string[] => folders.map((folder) => posix.join(folder, path));
     const isCredential = (place: string): boolean => this.includes(place);
     const agreed = named
-      .filter((path) => path !== '.' && !path.includes('*'))
+      .filter((path) => path !== '.')
       .flatMap(placesOf)
       .filter(isCredential);
     this.require('read', agreed);
     return (path): boolean =>
       placesOf(path).some((place) => isCredential(place) && !isUnder(place, agreed));
   }
+}
+
+/** The files and folders that a caller's paths name one by one, and not by a pattern. */
+export function namedBy(repository: Repository, given: string[] = []): string[] {
+  return repository.pathspecs(given).flatMap((spec) => /^:\(literal\)(.*)/s.exec(spec)?.[1] ?? []);
 }
 
 export function isUnder(path: string, places: string[]): boolean {

@@ -1,6 +1,12 @@
-import { MAX_REPLY_BYTES, pageOf, withNotes } from '../reply.ts';
+import { dirname, join } from 'node:path';
+import { denied, realPathOf } from '@tenon-mcp/protocol/roots';
+import { escaped, MAX_REPLY_BYTES, shown, withNotes } from '../reply.ts';
+import { type Credentials, namedBy } from './credentials.ts';
 import type { Config } from './environment.ts';
 import { ambiguityIn, type Outcome } from './git.ts';
+import { findObjects, isPlainlyCommit, placesOf } from './objects.ts';
+import { Pager, withPageNote } from './pages.ts';
+import { PATCH_CONFIG, PATCH_FLAGS, patchEditor } from './patches.ts';
 import type { ReadOptions, Repository } from './repository.ts';
 
 const SUMMARY_BYTES = 8000;
@@ -22,13 +28,21 @@ export interface DiffView {
   offset?: number;
 }
 
+/** The paths of the trees and blobs that are compared. */
+interface Sides {
+  folders?: string[];
+  files?: string[];
+}
+
 /** A patch, or its summary by file. One that is too long gets both, and says how to narrow it. */
 export async function readDiff(
   repository: Repository,
+  credentials: Credentials,
   command: string[],
   view: DiffView,
+  { folders = [''], files = [] }: Sides = {},
 ): Promise<string> {
-  const { context_lines = 3, paths, summary, offset = 0 } = view;
+  const { context_lines = 3, paths = [], summary, offset = 0 } = view;
   const [name = '', ...rest] = command;
   const run = (form: string[], options: ReadOptions): Promise<Outcome> => {
     const args = [name, ...INERT_DIFF, ...form, ...rest, '--', ...repository.pathspecs(paths)];
@@ -36,46 +50,52 @@ export async function readDiff(
   };
   const summaryForm = ['--numstat', '--shortstat'];
   const maxBytes = MAX_REPLY_BYTES - (summary || offset > 0 ? 0 : SUMMARY_BYTES);
-  const outcome = await run(summary ? summaryForm : ['--patch', `--unified=${context_lines}`], {
-    maxBytes,
-    skipLines: offset,
-    config: summary ? [] : LEAVE_INDEX,
-  });
-  const { text, note } = pageOf(outcome, offset);
-  if (!note || summary || offset > 0)
-    return withNotes(text, note, ambiguityIn(outcome), text !== '' && repository.filterNote);
-  const files = pageOf(await run([...summaryForm, '--format='], { maxBytes: SUMMARY_BYTES }), 0);
-  const more = files.note ? '… and more, which summary: true lists\n' : '';
-  const byFile = `${text}\nLines added and removed, by file:\n${files.text}${more}`;
-  return withNotes(byFile, `${note} Or narrow it with paths.`, repository.filterNote);
+  const named = [...files, ...namedBy(repository, paths)];
+  const edit = summary ? escaped : patchEditor(credentials.withheldFrom(named, folders));
+  const capture = new Pager(maxBytes, offset, edit);
+  const outcome = await run(
+    summary ? summaryForm : [...PATCH_FLAGS, `--unified=${context_lines}`],
+    {
+      capture,
+      config: summary ? [] : [...LEAVE_INDEX, ...PATCH_CONFIG],
+    },
+  );
+  const { text, note } = capture.finish();
+  const notes = [ambiguityIn(outcome), text !== '' && repository.filterNote];
+  if (!note || summary || offset > 0) return withNotes(withPageNote(text, note), ...notes);
+  const byFile = new Pager(SUMMARY_BYTES, 0, escaped);
+  await run([...summaryForm, '--format='], { capture: byFile });
+  const counts = byFile.finish();
+  const more = counts.note ? '… and more, which summary: true lists\n' : '';
+  const both = `${text}\nLines added and removed, by file:\n${counts.text}${more}`;
+  return withNotes(both, `${note} Or narrow it with paths.`, ...notes);
 }
 
-/** A commit with its patch, a tag, a folder's names, or a file's text. */
-export async function readObject(
+/** Either side of `target` may be a folder or a file, whose path the patch would not show. */
+export async function readDiffWith(
   repository: Repository,
-  revision: string,
+  credentials: Credentials,
+  target: string,
   view: DiffView,
 ): Promise<string> {
-  const { offset = 0 } = view;
-  // Only a name with a colon, or a hash, can be a file.
-  if (/:|^[\da-f]{4,}$/.test(revision)) {
-    const blob = await repository.read(['cat-file', 'blob', revision], {
-      mayFail: true,
-      maxBytes: MAX_REPLY_BYTES,
-      skipLines: offset,
-    });
-    if (blob.status === 0) {
-      const { text, note } = pageOf(blob, offset);
-      return blob.bytes.includes(0)
-        ? `${revision} is a binary file. Read it as a resource.`
-        : withNotes(text, note);
-    }
-  }
-  // Left to itself, git shows a merge as next to nothing.
-  const shown = await readDiff(
-    repository,
-    ['show', COMMIT_FORMAT, '--diff-merges=first-parent', revision],
-    view,
+  const [, left = '', right = ''] = /^(.*?)\.\.\.?(.*)$/s.exec(target) ?? [];
+  const sides = [target.replace(/^\^/, ''), left, right].filter(
+    (one) => one && !isPlainlyCommit(one),
   );
-  return shown || `${revision} changes nothing there.`;
+  const objects = sides.length === 0 ? [] : await findObjects(repository, ...sides);
+  const folders = [''];
+  const files: string[] = [];
+  for (const [index, side] of sides.entries()) {
+    const type = objects[index]?.type;
+    if (type === 'tree') folders.push(...(await placesOf(repository, side)));
+    if (type === 'blob') files.push(...(await placesOf(repository, side)));
+  }
+  if (files.length > 0) for (const path of view.paths ?? []) refuseBeyondLink(repository, path);
+  return readDiff(repository, credentials, ['diff', target], view, { folders, files });
+}
+
+/** For where git would read a working file through a link that has taken a folder's place. */
+export function refuseBeyondLink(repository: Repository, given: string): void {
+  const folder = dirname(join(repository.location.top, repository.pathOf(given)));
+  if (realPathOf(folder) !== folder) throw denied(`${shown(given)} is beyond a link.`);
 }

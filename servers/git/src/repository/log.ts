@@ -1,8 +1,15 @@
-import { fitting, MAX_REPLY_BYTES, withNotes } from '../reply.ts';
+import { join } from 'node:path';
+import { lstatIfPresent } from '@tenon-mcp/protocol/roots';
+import { escaped, fitting, MAX_REPLY_BYTES, withNotes } from '../reply.ts';
+import { type Credentials, namedBy, wayOn } from './credentials.ts';
 import { toGitDate } from './dates.ts';
 import { COMMIT_FORMAT, INERT_DIFF } from './diffs.ts';
-import { ambiguityIn, failure } from './git.ts';
-import type { Repository } from './repository.ts';
+import { ambiguityIn, failure, type Outcome } from './git.ts';
+import { findObjects } from './objects.ts';
+import type { ReadOptions, Repository } from './repository.ts';
+
+/** The most that git takes for a count. */
+const MAX_COUNT = 2 ** 31 - 1;
 
 export interface LogQuery {
   max_count: number;
@@ -18,58 +25,133 @@ export interface LogQuery {
 
 export async function readLog(
   repository: Repository,
+  credentials: Credentials,
   query: LogQuery,
   maxBytes = MAX_REPLY_BYTES,
 ): Promise<string> {
-  const {
-    max_count,
-    skip = 0,
-    range,
-    paths,
-    author,
-    text,
-    code,
-    start_timestamp,
-    end_timestamp,
-  } = query;
+  const { max_count, skip = 0, range, paths, author, text, code } = query;
+  const { start_timestamp, end_timestamp } = query;
+  const log = async (args: string[], options: ReadOptions): Promise<Outcome> => {
+    const outcome = await repository.read(['log', '-z', ...INERT_DIFF, ...args], {
+      ...options,
+      config: [['log.follow', 'false']],
+      mayFail: true,
+    });
+    if (outcome.status !== 0 && !isUnborn(outcome)) throw failure('log', outcome);
+    return outcome;
+  };
   const filters = [
     author && `--author=${author}`,
     text && `--grep=${text}`,
-    // In one piece, it could be read as a run of short options.
-    ...(code ? ['-S', code] : []),
-    start_timestamp && `--since=${toGitDate(start_timestamp, 'start')}`,
     end_timestamp && `--until=${toGitDate(end_timestamp, 'end')}`,
   ].filter((flag): flag is string => Boolean(flag));
-  const flags = [
-    '-z',
-    COMMIT_FORMAT,
-    ...INERT_DIFF,
-    '--fixed-strings',
-    '--regexp-ignore-case',
-    `--max-count=${max_count + 1}`,
-    `--skip=${skip}`,
-  ];
-  const args = [
-    'log',
-    ...flags,
-    ...filters,
+  const walk = [
+    ...(start_timestamp ? [`--since=${toGitDate(start_timestamp, 'start')}`] : []),
     ...(range ? [range] : []),
     '--',
     ...repository.pathspecs(paths),
   ];
-  const outcome = await repository.read(args, { maxBytes, mayFail: true });
-  if (outcome.stderr.includes('does not have any commits yet')) return 'No commits yet.';
-  if (outcome.status !== 0) throw failure('log', outcome);
+  const page = [
+    COMMIT_FORMAT,
+    '--fixed-strings',
+    '--regexp-ignore-case',
+    ...filters,
+    `--max-count=${max_count + 1}`,
+    `--skip=${skip}`,
+  ];
+  const follows = await isOneFile(repository, paths);
+  if (!code && !follows) {
+    const outcome = await log([...page, ...walk], { maxBytes });
+    return isUnborn(outcome)
+      ? 'No commits yet.'
+      : describe(outcome, query, maxBytes, ambiguityIn(outcome));
+  }
 
-  const records = outcome.text.split('\0');
+  // The commits are found first, and filtered and paged apart. In one command, ignoring case would
+  // reach `code`, --skip would count commits that do not match, and a filter would hide a rename.
+  const isWithheld = code
+    ? credentials.withheldFrom(namedBy(repository, paths))
+    : (): boolean => false;
+  const finding = [
+    '--format=%H',
+    '--name-status',
+    // In one piece, it could be read as a run of short options.
+    ...(code ? ['-S', code] : []),
+    ...(follows ? ['--follow'] : []),
+  ];
+  for (let limit = skip + max_count + 1; ; limit = Math.min(limit * 8, MAX_COUNT)) {
+    const found = await log([...finding, `--max-count=${limit}`, ...walk], { maxBytes: Infinity });
+    if (isUnborn(found)) return 'No commits yet.';
+    const commits = changesByCommit(found.text);
+    const hashes = [...commits]
+      .filter(([, changes]) => !code || changes.some((names) => !names.some(isWithheld)))
+      .map(([hash]) => hash);
+    const outcome =
+      hashes.length === 0
+        ? { text: '', isCut: false }
+        : await log([...page, '--no-walk=unsorted', '--stdin'], {
+            input: `${hashes.join('\n')}\n`,
+            maxBytes,
+          });
+    const isFull = outcome.isCut || outcome.text.split('\0').length > max_count + 1;
+    // The note is there whatever was found, or it would tell what those files hold.
+    const note = Boolean(code) && `Credential files are not searched. ${wayOn('paths')}`;
+    if (isFull || commits.size < limit)
+      return describe(outcome, query, maxBytes, ambiguityIn(found), note);
+  }
+}
+
+function isUnborn({ stderr }: Outcome): boolean {
+  return stderr.includes('does not have any commits yet');
+}
+
+/** Git follows no folder, and would only leave out its merges. */
+async function isOneFile(repository: Repository, paths: string[] = []): Promise<boolean> {
+  const [path] = namedBy(repository, paths);
+  if (path === undefined || paths.length > 1) return false;
+  const stats = lstatIfPresent(join(repository.location.top, path));
+  if (stats) return !stats.isDirectory();
+  return (await findObjects(repository, `HEAD:${path}`))[0]?.type !== 'tree';
+}
+
+/** From `--format=%H --name-status -z`. A rename or a copy has two names. */
+function changesByCommit(text: string): Map<string, string[][]> {
+  const commits = new Map<string, string[][]>();
+  const fields = text.split('\0').slice(0, -1);
+  let changes: string[][] = [];
+  for (let index = 0; index < fields.length; index++) {
+    const field = (fields[index] as string).trim();
+    if (/^[\da-f]{40}/.test(field)) {
+      changes = [];
+      commits.set(field, changes);
+    } else {
+      const count = /^[RC]/.test(field) ? 2 : 1;
+      changes.push(fields.slice(index + 1, index + 1 + count));
+      index += count;
+    }
+  }
+  return commits;
+}
+
+function describe(
+  { text, isCut }: Pick<Outcome, 'text' | 'isCut'>,
+  { max_count, skip = 0 }: LogQuery,
+  maxBytes: number,
+  ...notes: (string | false | undefined)[]
+): string {
+  // A line of a message must not pass for the start of another commit.
+  const records = text
+    .split('\0')
+    .map((record) => escaped(record).replaceAll('\nCommit: ', '\n Commit: '));
   const whole = fitting(records.slice(0, -1).slice(0, max_count), maxBytes);
-  const commits = whole.length === 0 && outcome.isCut ? [`${records[0]}…`] : whole;
-  const hasMore = outcome.isCut || records.length - 1 > commits.length;
+  const isTooLong = whole.length === 0 && max_count > 0 && text !== '';
+  const commits = isTooLong ? [`${records[0]?.slice(0, maxBytes).toWellFormed()}…`] : whole;
+  const hasMore = isCut || records.length - 1 > commits.length;
   const body =
     commits.map((commit) => commit.trimEnd()).join('\n\n') || (hasMore ? '' : 'No commits match.');
   return withNotes(
     body,
-    ambiguityIn(outcome),
+    ...notes,
     hasMore && `There is more. Go on with skip ${skip + commits.length}.`,
   );
 }

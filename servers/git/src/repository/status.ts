@@ -130,10 +130,10 @@ export async function describeStatus(status: Status, repository: Repository): Pr
   const body = [
     branch.head === '(detached)'
       ? `HEAD detached at ${branch.oid?.slice(0, 12)}`
-      : `On branch ${branch.head}`,
+      : `On branch ${shown(branch.head ?? '')}`,
     branch.oid === '(initial)' && 'No commits yet',
     branch.upstream &&
-      `Upstream ${branch.upstream}: ${ahead ? `${ahead} ahead, ${behind} behind` : 'gone'}`,
+      `Upstream ${shown(branch.upstream)}: ${ahead ? `${ahead} ahead, ${behind} behind` : 'gone'}`,
     unfinished && `A ${unfinished} is in progress`,
     ...sections.map(
       ([heading, lines]) => `${heading}:\n${listed(lines, MAX_REPLY_BYTES / sections.length)}`,

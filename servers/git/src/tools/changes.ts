@@ -1,9 +1,13 @@
 import { ADDS, READS } from '@tenon-mcp/protocol';
 import * as z from 'zod';
+import { asPrepared, withConsent } from '../consent.ts';
 import { defineTool, paths, repo_path, Text } from '../define.ts';
-import { listed, shown, withNotes } from '../reply.ts';
+import { brieflyListed, escaped, listed, shown, withNotes } from '../reply.ts';
 import { commitStaged } from '../repository/commit.ts';
+import { listConflicts, refuseMarkers } from '../repository/conflicts.ts';
+import { isUnder, namedBy, wayOn } from '../repository/credentials.ts';
 import { failure, GitError } from '../repository/git.ts';
+import { rememberUnstaged } from '../repository/objects.ts';
 import { describeStatus, readOnlyStaged, readStatus } from '../repository/status.ts';
 import { namesIn } from '../repository/untracked.ts';
 
@@ -17,7 +21,7 @@ export const status = defineTool({
     read(repo_path, async (repository) => {
       const { top, gitDirectory } = repository.location;
       if (top === gitDirectory)
-        return `Repository status:\nA bare repository, on branch ${await repository.currentBranch()}`;
+        return `Repository status:\nA bare repository, on branch ${shown((await repository.currentBranch()) ?? 'HEAD')}`;
       return `Repository status:\n${await describeStatus(await readStatus(repository, repository.pathspecs(paths)), repository)}`;
     }),
 });
@@ -28,9 +32,23 @@ export const add = defineTool({
   description: 'Stage files or folders.',
   input: z.object({ repo_path, files: z.array(z.string()).min(1) }),
   annotations: ADDS,
-  run: ({ repo_path, files }, { change }): Promise<string> =>
-    change(repo_path, async (repository) => {
-      const input = repository.pathspecs(files).join('\0');
+  prepare: ({ repo_path, files }, context): Promise<string> =>
+    withConsent(context, 'change', repo_path, async (repository, credentials) => {
+      const pathspecs = repository.pathspecs(files);
+      const { conflicts, untracked } = await listConflicts(repository, pathspecs);
+      await refuseMarkers(repository, conflicts, 'staged');
+      const secret = untracked.filter((path) => credentials.includesFile(path));
+      const named = namedBy(repository, files).filter(
+        (path) => secret.length > 0 && credentials.includes(path),
+      );
+      credentials.require(
+        'stage',
+        secret.filter((path) => isUnder(path, named)),
+      );
+      const leftOut = secret.filter((path) => !isUnder(path, named));
+      const input = [...pathspecs, ...leftOut.map((path) => `:(exclude,literal)${path}`)].join(
+        '\0',
+      );
       const outcome = await repository.change(
         ['add', '--pathspec-from-file=-', '--pathspec-file-nul'],
         { input, mayFail: true },
@@ -53,9 +71,12 @@ export const add = defineTool({
       }
       return withNotes(
         'Files staged successfully',
-        /^warning: adding embedded.*/m.exec(stderr)?.[0],
+        escaped(/^warning: adding embedded.*/m.exec(stderr)?.[0] ?? ''),
+        leftOut.length > 0 &&
+          `New credential files were not staged: ${brieflyListed(leftOut)}. ${wayOn('files')}`,
       );
     }),
+  run: asPrepared,
 });
 
 export const reset = defineTool({
@@ -69,6 +90,7 @@ export const reset = defineTool({
       await repository.checkNothingUnfinished();
       const onlyStaged = await readOnlyStaged(repository);
       await repository.change(['reset', '--quiet']);
+      for (const { blob, path } of onlyStaged) rememberUnstaged(blob, path);
       const kept = listed(onlyStaged.map(({ path, blob }) => `${blob} ${shown(path)}`));
       return `All staged changes reset${kept && `\nThese were staged in another form than they have now. git_show gives that by its hash:\n${kept}`}`;
     }),
@@ -81,5 +103,8 @@ export const commit = defineTool({
   input: z.object({ repo_path, message: Text }),
   annotations: ADDS,
   run: ({ repo_path, message }, { change }): Promise<string> =>
-    change(repo_path, (repository) => commitStaged(repository, message)),
+    change(repo_path, async (repository) => {
+      await refuseMarkers(repository, (await listConflicts(repository)).conflicts, 'committed');
+      return commitStaged(repository, message);
+    }),
 });

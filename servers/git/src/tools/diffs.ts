@@ -1,7 +1,9 @@
 import { READS } from '@tenon-mcp/protocol';
 import * as z from 'zod';
+import { asPrepared, withConsent } from '../consent.ts';
 import { Count, defineTool, paths, Ref, repo_path } from '../define.ts';
-import { readDiff, readObject } from '../repository/diffs.ts';
+import { readDiff, readDiffWith } from '../repository/diffs.ts';
+import { readObject } from '../repository/show.ts';
 
 const view = { paths, summary: z.boolean().optional(), offset: Count.optional() };
 const patch = { context_lines: Count.default(3), ...view };
@@ -12,11 +14,15 @@ export const diffUnstaged = defineTool({
   description: 'Changes not yet staged. summary counts lines by file.',
   input: z.object({ repo_path, ...patch }),
   annotations: READS,
-  run: (input, { read }): Promise<string> =>
-    read(
+  prepare: (input, context): Promise<string> =>
+    withConsent(
+      context,
+      'read',
       input.repo_path,
-      async (repository) => `Unstaged changes:\n${await readDiff(repository, ['diff'], input)}`,
+      async (repository, credentials) =>
+        `Unstaged changes:\n${await readDiff(repository, credentials, ['diff'], input)}`,
     ),
+  run: asPrepared,
 });
 
 export const diffStaged = defineTool({
@@ -25,12 +31,15 @@ export const diffStaged = defineTool({
   description: 'Changes staged for commit.',
   input: z.object({ repo_path, ...patch }),
   annotations: READS,
-  run: (input, { read }): Promise<string> =>
-    read(
+  prepare: (input, context): Promise<string> =>
+    withConsent(
+      context,
+      'read',
       input.repo_path,
-      async (repository) =>
-        `Staged changes:\n${await readDiff(repository, ['diff', '--cached'], input)}`,
+      async (repository, credentials) =>
+        `Staged changes:\n${await readDiff(repository, credentials, ['diff', '--cached'], input)}`,
     ),
+  run: asPrepared,
 });
 
 export const diff = defineTool({
@@ -39,12 +48,15 @@ export const diff = defineTool({
   description: 'Compare the files with a revision, or two revisions as a..b.',
   input: z.object({ repo_path, target: Ref, ...patch }),
   annotations: READS,
-  run: ({ target, ...input }, { read }): Promise<string> =>
-    read(
+  prepare: (input, context): Promise<string> =>
+    withConsent(
+      context,
+      'read',
       input.repo_path,
-      async (repository) =>
-        `Diff with ${target}:\n${await readDiff(repository, ['diff', target], input)}`,
+      async (repository, credentials) =>
+        `Diff with ${input.target}:\n${await readDiffWith(repository, credentials, input.target, input)}`,
     ),
+  run: asPrepared,
 });
 
 export const show = defineTool({
@@ -53,6 +65,9 @@ export const show = defineTool({
   description: 'A commit and its patch, or a file as revision:path.',
   input: z.object({ repo_path, revision: Ref, ...view }),
   annotations: READS,
-  run: (input, { read }): Promise<string> =>
-    read(input.repo_path, (repository) => readObject(repository, input.revision, input)),
+  prepare: (input, context): Promise<string> =>
+    withConsent(context, 'read', input.repo_path, (repository, credentials) =>
+      readObject(repository, credentials, input.revision, input),
+    ),
+  run: asPrepared,
 });

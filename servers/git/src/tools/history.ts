@@ -1,14 +1,20 @@
-import { dirname, join } from 'node:path';
 import { READS } from '@tenon-mcp/protocol';
-import { denied, realPathOf } from '@tenon-mcp/protocol/roots';
 import * as z from 'zod';
+import { asPrepared, withConsent } from '../consent.ts';
 import { Count, defineTool, paths, Ref, repo_path, Text } from '../define.ts';
-import { fitting, MAX_REPLY_BYTES, pageOf, withNotes } from '../reply.ts';
+import { brieflyListed, escaped, fitting, MAX_REPLY_BYTES, pageOf, withNotes } from '../reply.ts';
+import { blamedLines } from '../repository/blame.ts';
+import { type Credentials, namedBy, wayOn } from '../repository/credentials.ts';
+import { refuseBeyondLink } from '../repository/diffs.ts';
 import { failure, GitError } from '../repository/git.ts';
 import { readLog } from '../repository/log.ts';
+import { emptyTreeLike, findObjects, placesOf } from '../repository/objects.ts';
+import type { Repository } from '../repository/repository.ts';
+import { requireConsentToRead } from '../repository/show.ts';
+import { namesIn } from '../repository/untracked.ts';
 
 const MATCH_LENGTH = 400;
-/** Matches are shortened, so more is read than a reply holds. */
+/** Matches and blame are shortened, so more is read than a reply holds. */
 const SEARCH_BYTES = 2 * 2 ** 20;
 
 const text = Text.optional();
@@ -31,11 +37,15 @@ export const log = defineTool({
     skip: Count.optional(),
   }),
   annotations: READS,
-  run: (input, { read }): Promise<string> =>
-    read(
+  prepare: (input, context): Promise<string> =>
+    withConsent(
+      context,
+      'read',
       input.repo_path,
-      async (repository) => `Commit history:\n${await readLog(repository, input)}`,
+      async (repository, credentials) =>
+        `Commit history:\n${await readLog(repository, credentials, input)}`,
     ),
+  run: asPrepared,
 });
 
 export const blame = defineTool({
@@ -50,26 +60,35 @@ export const blame = defineTool({
     revision: Ref.optional(),
   }),
   annotations: READS,
-  run: ({ repo_path, path: given, start_line, end_line, revision }, { read }): Promise<string> =>
-    read(repo_path, async (repository) => {
+  prepare: ({ repo_path, path: given, start_line, end_line, revision }, context): Promise<string> =>
+    withConsent(context, 'read', repo_path, async (repository, credentials) => {
       const path = repository.pathOf(given);
-      const folder = dirname(join(repository.location.top, path));
       const [hash] = revision ? await repository.resolve(`${revision}^{commit}`) : [];
       if (revision && !hash) throw new GitError(`${revision} is not one commit.`);
-      // Git would read the working file through a link that has taken a folder's place.
-      if (!revision && realPathOf(folder) !== folder) throw denied(`${given} is beyond a link.`);
-      const lines =
+      if (hash) await requireConsentToRead(repository, credentials, `${hash}:${path}`);
+      else {
+        refuseBeyondLink(repository, given);
+        credentials.require('read', credentials.includesFile(path) ? [path] : []);
+      }
+      const range =
         (start_line ?? end_line) === undefined
           ? []
           : ['-L', `${start_line ?? 1},${end_line ?? ''}`];
-      const flags = ['--no-textconv', '--no-ignore-revs-file', '--root', '--date=short', ...lines];
+      const flags = ['--porcelain', '--no-textconv', '--no-ignore-revs-file', ...range];
       const args = ['blame', ...flags, ...(hash ? [hash] : []), '--', path];
-      const { text, note } = pageOf(
-        await repository.readFiles(args, { maxBytes: MAX_REPLY_BYTES }),
-        start_line ?? 1,
-      );
-      return withNotes(text, note !== false && note.replace('offset', 'start_line'));
+      const { text, isCut } = await repository.readFiles(args, { maxBytes: SEARCH_BYTES });
+      const all = blamedLines(text, path);
+      const lines = fitting(isCut ? all.slice(0, -1) : all);
+      const next = `Go on with start_line ${(start_line ?? 1) + (lines.length || 1)}.`;
+      if (lines.length === 0 && all[0])
+        return withNotes(
+          all[0].slice(0, MAX_REPLY_BYTES).toWellFormed(),
+          `This one line was cut; git_show gives all of it. ${next}`,
+        );
+      const page = lines.map((line) => `${line}\n`).join('');
+      return withNotes(page, (isCut || lines.length < all.length) && `Cut. ${next}`);
     }),
+  run: asPrepared,
 });
 
 export const grep = defineTool({
@@ -86,11 +105,12 @@ export const grep = defineTool({
     offset: Count.optional(),
   }),
   annotations: READS,
-  run: (
+  prepare: (
     { repo_path, pattern, revision, paths, regex, ignore_case, offset = 0 },
-    { read },
+    context,
   ): Promise<string> =>
-    read(repo_path, async (repository) => {
+    withConsent(context, 'read', repo_path, async (repository, credentials) => {
+      const withheld = await withheldFromSearch(repository, credentials, revision, paths);
       const flags = [
         '--line-number',
         '--no-column',
@@ -108,6 +128,7 @@ export const grep = defineTool({
         revision,
         '--',
         ...repository.pathspecs(paths),
+        ...withheld.map((path) => `:(exclude,literal)${path}`),
       ];
       const outcome = await repository.read(args, {
         input: `${pattern}\n`,
@@ -118,15 +139,42 @@ export const grep = defineTool({
       if (outcome.status !== 0 && outcome.stderr) throw failure('grep', outcome);
       const matches = pageOf(outcome, offset).text.split('\n').filter(Boolean);
       const lines = fitting(
-        matches.map((line) => shorten(line.slice(revision.length + 1), pattern)),
+        matches.map((line) =>
+          shorten(line.slice(revision.length + 1).replace(/^.*?:\d+:/s, escaped), pattern),
+        ),
       );
       const isCut = outcome.isCut || lines.length < matches.length;
       return withNotes(
         lines.join('\n') || 'No matches.',
+        withheld.length > 0 &&
+          `Credential files were not searched: ${brieflyListed(withheld)}. ${wayOn('paths')}`,
         isCut && `Cut. Go on with offset ${offset + lines.length}.`,
       );
     }),
+  run: asPrepared,
 });
+
+/** Git must not search them at all: even an error of the pattern would tell what they hold. */
+async function withheldFromSearch(
+  repository: Repository,
+  credentials: Credentials,
+  revision: string,
+  paths?: string[],
+): Promise<string[]> {
+  const [object] = await findObjects(repository, revision);
+  if (!object) throw new GitError(`${revision} is not one revision.`);
+  if (object.type === 'blob') {
+    await requireConsentToRead(repository, credentials, revision);
+    return [];
+  }
+  const folders = object.type === 'tree' ? await placesOf(repository, revision) : undefined;
+  const isWithheld = credentials.withheldFrom(namedBy(repository, paths), folders);
+  const args = ['diff-tree', '-r', '-z', '--name-only', emptyTreeLike(object.hash), object.hash];
+  const files = await repository.read([...args, '--', ...repository.pathspecs(paths)], {
+    maxBytes: Infinity,
+  });
+  return namesIn(files).filter(isWithheld);
+}
 
 /** Keeps the place and, where it can be found, the match. */
 function shorten(line: string, pattern: string): string {

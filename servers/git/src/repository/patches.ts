@@ -1,0 +1,65 @@
+import { escaped, shown } from '../reply.ts';
+import { wayOn } from './credentials.ts';
+import type { Config } from './environment.ts';
+import type { Edit } from './pages.ts';
+
+/** With these, the headers and hunks of a patch look the same under any settings. */
+export const PATCH_FLAGS = ['--patch', '--src-prefix=a/', '--dst-prefix=b/'];
+export const PATCH_CONFIG: Config = [['diff.suppressblankempty', 'false']];
+
+const NAMING_LINES = [
+  /^diff --git ("?)a\/(.*)\1 \1b\/\2\1\n/s,
+  /^(?:diff --cc|diff --combined|(?:rename|copy) (?:from|to)) ("?)(.*)\1\n/s,
+  /^(?:---|\+\+\+) ("?)[ab]\/(.*?)\1\t?\n/s,
+];
+const ESCAPES: Record<string, string> = {
+  a: '\x07',
+  b: '\b',
+  t: '\t',
+  n: '\n',
+  v: '\v',
+  f: '\f',
+  r: '\r',
+};
+
+/** What stands between git's quotes, as the name that it is. */
+export function unescapedName(quoted: string): string {
+  return quoted.replace(/\\(?:(\d{3})|(.))/g, (_, octal: string | undefined, letter: string) =>
+    octal ? String.fromCharCode(Number.parseInt(octal, 8)) : (ESCAPES[letter] ?? letter),
+  );
+}
+
+/**
+ * Puts a note in place of the hunks of each file that is withheld under either of its names, and escapes
+ * what is no file's content. Every line of a hunk has a prefix, so none can pass for a header.
+ */
+export function patchEditor(isWithheld: (path: string) => boolean): Edit {
+  let place: 'message' | 'header' | 'hunks' = 'message';
+  let withheld: string | undefined;
+  return (row, startsLine): string => {
+    if (startsLine && row.startsWith('diff --')) [place, withheld] = ['header', undefined];
+    else if (startsLine && place === 'hunks' && !' +-@\\'.includes(row.charAt(0)))
+      place = 'message';
+    if (place === 'hunks') return withheld === undefined ? row : '';
+    if (place === 'header' && startsLine) {
+      if (row.startsWith('@@')) {
+        place = 'hunks';
+        if (withheld === undefined) return row;
+        return `[Left out: ${shown(withheld)} is a credential file. ${wayOn('paths')}]\n`;
+      }
+      const name = nameIn(row);
+      if (name !== undefined && isWithheld(name)) withheld ??= name;
+      // A guess at the content could be tested against its hash.
+      if (withheld !== undefined && row.startsWith('index ')) return '';
+    }
+    return escaped(row);
+  };
+}
+
+function nameIn(line: string): string | undefined {
+  for (const pattern of NAMING_LINES) {
+    const [, quote, name] = pattern.exec(line) ?? [];
+    if (name !== undefined) return quote ? unescapedName(name) : name;
+  }
+  return undefined;
+}

@@ -1,0 +1,80 @@
+import { escaped, MAX_REPLY_BYTES, shown } from '../reply.ts';
+import type { Credentials } from './credentials.ts';
+import { COMMIT_FORMAT, type DiffView, readDiff } from './diffs.ts';
+import { findObjects, isPlainlyCommit, placesOf, splitAtPath } from './objects.ts';
+import { Pager, withPageNote } from './pages.ts';
+import type { Repository } from './repository.ts';
+
+/** Throws unless the file that `revision` stands for is ordinary, or the user agrees. */
+export async function requireConsentToRead(
+  repository: Repository,
+  credentials: Credentials,
+  revision: string,
+): Promise<void> {
+  const secret: string[] = [];
+  for (const path of await placesOf(repository, revision))
+    if (await credentials.includesBlob(repository, path, revision)) secret.push(path);
+  credentials.require('read', secret);
+}
+
+/** A commit with its patch, a tag, a folder's names, or a file's text. */
+export async function readObject(
+  repository: Repository,
+  credentials: Credentials,
+  revision: string,
+  view: DiffView,
+): Promise<string> {
+  const readFile = async (blob: string): Promise<string | undefined> => {
+    const capture = new Pager(MAX_REPLY_BYTES, view.offset);
+    const { status } = await repository.read(['cat-file', 'blob', blob], {
+      mayFail: true,
+      capture,
+    });
+    if (status !== 0) return undefined;
+    await requireConsentToRead(repository, credentials, revision);
+    const { text, note } = capture.finish();
+    return text.includes('\0')
+      ? `${revision} is a binary file. Read it as a resource.`
+      : withPageNote(text, note);
+  };
+  const file = splitAtPath(revision) && (await readFile(revision));
+  if (file !== undefined) return file;
+
+  const [object, third] = isPlainlyCommit(revision)
+    ? []
+    : await findObjects(repository, revision, `${revision}^3`);
+  if (object?.type === 'tree') return listFolder(repository, revision, object.hash, view.offset);
+  if (object?.type === 'blob')
+    return (await readFile(object.hash)) ?? `${revision} cannot be read.`;
+  const untracked = third && (await holdsUntracked(repository, third.hash)) ? [third.hash] : [];
+  // Left to itself, git shows a merge as next to nothing.
+  const command = ['show', COMMIT_FORMAT, '--diff-merges=first-parent', revision, ...untracked];
+  return (
+    (await readDiff(repository, credentials, command, view)) || `${revision} changes nothing there.`
+  );
+}
+
+/** A stash keeps its untracked files in a third parent, which has no parent itself. */
+async function holdsUntracked(repository: Repository, commit: string): Promise<boolean> {
+  const { text } = await repository.read(['log', '-1', '--format=%P%s', commit, '--']);
+  return text.startsWith('untracked files on ');
+}
+
+/** As `git show` does, which would print the names raw. */
+async function listFolder(
+  repository: Repository,
+  revision: string,
+  tree: string,
+  offset = 0,
+): Promise<string> {
+  const capture = new Pager(MAX_REPLY_BYTES, offset, (row) =>
+    escaped(
+      row.replace(/^\d+ (\w+) \w+\t(.*)\n/s, (_, type: string, name: string) =>
+        type === 'tree' ? `${name}/\n` : `${name}\n`,
+      ),
+    ),
+  );
+  await repository.read(['ls-tree', tree], { capture });
+  const { text, note } = capture.finish();
+  return withPageNote(`${offset === 0 ? `tree ${shown(revision)}\n\n` : ''}${text}`, note);
+}
