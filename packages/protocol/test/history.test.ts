@@ -79,6 +79,13 @@ describe('the history', () => {
     expect(ids()).toEqual([5, 4, 3]);
   });
 
+  it('keeps the change that an undo is about to reverse', async () => {
+    const { history, record, ids } = setUp({ maxBytes: 2 ** 20 });
+    const undoes = await record({}, { bytes: 700_000 });
+    await history.begin(700_000, signal, { undoes });
+    expect(ids()).toEqual([undoes]);
+  });
+
   it('hides what has expired, and deletes it at the next change', async () => {
     const { record, ids, directory } = setUp();
     onTestFinished(() => void vi.useRealTimers());

@@ -31,6 +31,13 @@ export interface HistorySettings {
   maxBytes: number;
 }
 
+export interface BeginOptions {
+  /** How much of the payload needs free disk, where the rest is only moved. */
+  copiedBytes?: number;
+  /** An undo must name the change that it reverses, or making room could remove that. */
+  undoes?: number;
+}
+
 /** Spares each change a look at all entries. Only `next` must be exact; a sweep corrects the rest. */
 interface Ledger {
   next: number;
@@ -77,13 +84,13 @@ export class History {
   }
 
   /**
-   * Makes room for a payload of `bytes`, and takes the next id. Of those, `copiedBytes` must be free on the disk.
-   * Hold the lock on what changes first, so that ids are in the order of the changes.
+   * Makes room for a payload of `bytes`, and takes the next id. Hold the lock on what changes first,
+   * so that ids are in the order of the changes.
    */
   async begin<Data>(
     bytes: number,
     signal: AbortSignal,
-    copiedBytes: number = bytes,
+    { copiedBytes = bytes, undoes }: BeginOptions = {},
   ): Promise<Recording<Data>> {
     const obstacle = this.obstacle(bytes, copiedBytes);
     if (obstacle) throw new CannotRecord(obstacle);
@@ -94,7 +101,7 @@ export class History {
       let ledger = this.#readLedger();
       const isOverdue = (ledger?.oldest ?? 0) < Date.now() - maxAgeMs * (1 + SWEEP_SLACK / 10);
       if (!ledger || isOverdue || ledger.bytes + room > maxBytes) {
-        ledger = await this.#sweep(maxBytes * (1 - SWEEP_SLACK) - room, ledger);
+        ledger = await this.#sweep(maxBytes * (1 - SWEEP_SLACK) - room, ledger, undoes);
       }
       let id = ledger.next;
       // After a power cut, the ledger may be behind.
@@ -139,7 +146,7 @@ export class History {
   }
 
   /** Removes what has expired, and then the oldest until the rest takes at most `keptBytes`. */
-  async #sweep(keptBytes: number, before: Ledger | undefined): Promise<Ledger> {
+  async #sweep(keptBytes: number, before: Ledger | undefined, spared?: number): Promise<Ledger> {
     const now = Date.now();
     const ids = this.#ids();
     const ledger = { next: Math.max(before?.next ?? 1, (ids[0] ?? 0) + 1), bytes: 0, oldest: now };
@@ -154,7 +161,7 @@ export class History {
       }
       isFull ||= ledger.bytes + entry.bytes > keptBytes;
       // Another server may be moving the user's only copy into a pending entry.
-      const isInUse = entry.isPending && entry.time > now - ABANDONED_MS;
+      const isInUse = id === spared || (entry.isPending && entry.time > now - ABANDONED_MS);
       if (!isInUse && (isFull || entry.time < now - this.settings.maxAgeMs)) {
         await removeEntry(folder);
       } else {
