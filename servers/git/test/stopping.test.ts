@@ -73,6 +73,24 @@ describe.runIf(POSIX)('a change that is cancelled ends before the next, with', (
   });
 });
 
+describe.runIf(POSIX)("a stopped change leaves the index.lock of the user's own git", () => {
+  const STUBBORN = `trap '' TERM; ${LATE_WRITER}`;
+  it.for([
+    ['commit', { message: 'Cancelled' }],
+    ['fetch', {}],
+  ])('a %s', async ([name, input]) => {
+    const server = await serve(undefined, ['--allow-remote']);
+    server.hook('pre-commit', STUBBORN);
+    server.git('remote', 'add', 'origin', server.top);
+    server.git('config', 'remote.origin.uploadpack', `kill -STOP $PPID; ${STUBBORN}; :`);
+    const cancelled = cancel(server, name, input);
+    await appears(server.top, 'started');
+    server.write({ '.git/index.lock': 'theirs' });
+    await cancelled;
+    expect(textOf(server.top, '.git/index.lock')).toBe('theirs');
+  });
+});
+
 it.runIf(POSIX)('a server that is told to end takes its hooks along', async () => {
   const server = await serve();
   server.hook('pre-commit', LATE_WRITER);

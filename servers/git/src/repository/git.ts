@@ -160,8 +160,10 @@ export async function runGit(args: string[], invocation: Invocation): Promise<Ou
     clearTimeout(timer);
     signal?.removeEventListener('abort', abort);
     // Git cleans up after SIGTERM, but not when it, or a git that it runs, dies of a worse signal.
-    const ending = group?.child.signalCode ?? 'SIGTERM';
-    if ((await stopping) || ending !== 'SIGTERM' || /^error: [a-z-]+ died of signal/m.test(stderr))
+    const wasForced = await stopping;
+    const ending = group?.child.signalCode;
+    const wasKilled = ending ? ending !== 'SIGTERM' : wasForced;
+    if (wasKilled || /^error: [a-z-]+ died of signal/m.test(stderr))
       await invocation.afterForcedStop?.();
     group?.untie();
   }

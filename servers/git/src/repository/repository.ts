@@ -125,7 +125,11 @@ export class Repository {
       ...options,
       cwd: this.#cwd,
       signal: this.signal,
-      afterForcedStop: staleLockRemover(this.location.gitDirectory),
+      // A transfer never locks the index, so a lock that appears during one is the user's.
+      afterForcedStop:
+        args[0] === 'fetch' || args[0] === 'push'
+          ? undefined
+          : staleLockRemover(this.location.gitDirectory),
       environment: withConfig({ ...CHANGING, ...environment }, COMMON),
       isChange: true,
     });
