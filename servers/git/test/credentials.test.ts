@@ -93,6 +93,49 @@ it('a search tells nothing of them', async () => {
   expect(await ok('log', { paths: ['.env'] })).toContain('Message: Change');
 });
 
+describe('a name that is only sometimes that of a credential file', () => {
+  const callsFor = (paths) => [
+    ['diff_unstaged', { paths }],
+    ['show', { revision: 'HEAD', paths }],
+    ['grep', { pattern: 'fund', paths }],
+    ['log', { code: 'fund', paths }],
+  ];
+
+  it.each([
+    ['config/app.yml', ['config']],
+    ['.npmrc', ['.npmrc']],
+    ['é d/.npmrc', undefined],
+  ])('hides nothing of an ordinary %s', async (file, paths) => {
+    const { ok, write } = await serve({ [file]: 'fund=false\n', 'config/master.key': 'SECRET\n' });
+    write({ [file]: 'fund=true\n', 'config/master.key': 'SECRET2\n' });
+    for (const [name, input] of callsFor(paths)) {
+      const reply = await ok(name, input);
+      expect(reply).toContain(name === 'log' ? 'Message: First' : 'fund=false');
+      expect(reply).not.toContain('SECRET');
+    }
+    write({ 'config/new.key': 'SECRET3\n' });
+    expect(await ok('add', { files: ['config'] })).toContain('not staged: config/new.key');
+  });
+
+  it('counts with a token anywhere in either side, also of a merge', async () => {
+    const rest = `${'; a comment\n'.repeat(20)}fund=false\n`;
+    const { ok, fails, git, write, commit } = await serve({ 'd/.npmrc': 'audit=false\n' });
+    git('switch', '-c', 'side');
+    commit({ '.npmrc': `_authToken=SECRET\n${rest}` });
+    git('switch', 'main');
+    git('merge', '--no-ff', '--no-edit', 'side');
+    for (const edit of [rest, `_authToken=SECRET\n${rest}fund=true\n`]) {
+      write({ '.npmrc': edit, 'd/.npmrc': 'audit=true\n' });
+      for (const [name, input] of callsFor(undefined))
+        expect(await ok(name, input)).not.toMatch(/SECRET|fund=|Message: Change/);
+      for (const [name, input] of callsFor(['.npmrc']))
+        expect(await fails(name, input)).toContain('--unprotect');
+      expect(await ok('diff_unstaged')).toContain('+audit=true');
+    }
+    expect(await fails('diff', { target: 'HEAD:d/.npmrc..HEAD:.npmrc' })).toContain('--unprotect');
+  });
+});
+
 describe('a call that names one', () => {
   function callsTo({ git }) {
     const hash = git('rev-parse', 'HEAD:.env');

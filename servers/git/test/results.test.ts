@@ -39,6 +39,23 @@ describe('git_log', () => {
     expect(await paged(ok, { code, end_timestamp: '2001-01-01' })).toEqual([]);
   });
 
+  it('lists the merge that resolved a conflict in one file, and no other merge', async () => {
+    const { ok, git, commit } = await serve();
+    git('branch', 'other');
+    git('switch', '-c', 'side');
+    commit({ 'a.txt': 'side\n' });
+    git('switch', 'other');
+    commit({ 'b.txt': 'other\n' });
+    git('switch', 'main');
+    commit({ 'a.txt': 'main\n' });
+    await ok('merge', { branch: 'side' });
+    const resolution = commit({ 'a.txt': 'both\n' }, 'Resolve');
+    git('merge', '--no-edit', 'other');
+    const hashes = await paged(ok, { paths: ['a.txt'] });
+    expect(hashes[0]).toBe(resolution);
+    expect(hashes.sort()).toEqual(git('log', '--format=%H', '--', 'a.txt').split('\n').sort());
+  });
+
   it('follows one file through renames, whoever made them', async () => {
     const { ok, git, commit, top } = await serve();
     const body = 'a line that stays\n'.repeat(20);

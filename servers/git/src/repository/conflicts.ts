@@ -1,14 +1,13 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { listed, shown } from '../reply.ts';
+import { inBatches } from './batches.ts';
 import { failure, GitError } from './git.ts';
 import type { Repository } from './repository.ts';
 import { namesIn } from './untracked.ts';
 
 const LIST_LENGTH = 20_000;
 const LINE_LENGTH = 200;
-/** Few enough for any system's command line. */
-const PATHS_AT_ONCE = 100;
 const DEFAULT_MARKER_SIZE = 7;
 const STASH_MARKER = /^(<+ Updated upstream|>+ Stashed changes)/;
 
@@ -30,12 +29,6 @@ interface Line {
 export interface Listing {
   conflicts: Conflict[];
   untracked: string[];
-}
-
-function inBatches<Item>(items: Item[]): Item[][] {
-  return Array.from({ length: Math.ceil(items.length / PATHS_AT_ONCE) }, (_, index) =>
-    items.slice(index * PATHS_AT_ONCE, (index + 1) * PATHS_AT_ONCE),
-  );
 }
 
 /** All conflicts; or those that `pathspecs` cover, and the untracked files that staging them would add. */

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { join, posix } from 'node:path';
+import { join } from 'node:path';
 import type { Ask } from '@tenon-mcp/protocol';
 import { lstatIfPresent, type ProtectedUse, Protection } from '@tenon-mcp/protocol/roots';
 import type { Repository } from './repository.ts';
@@ -63,22 +63,6 @@ export class Credentials {
       });
     }
     this.#protection.require(uses);
-  }
-
-  /**
-   * Requires consent for the credential files among `named`, and returns a test for the others, which
-   * a call leaves out. Git names files from each of `folders`, where it is given a tree.
-   */
-  withheldFrom(named: string[], folders = ['']): (path: string) => boolean {
-    const placesOf = (path: string): string[] => folders.map((folder) => posix.join(folder, path));
-    const isCredential = (place: string): boolean => this.includes(place);
-    const agreed = named
-      .filter((path) => path !== '.')
-      .flatMap(placesOf)
-      .filter(isCredential);
-    this.require('read', agreed);
-    return (path): boolean =>
-      placesOf(path).some((place) => isCredential(place) && !isUnder(place, agreed));
   }
 }
 

@@ -2,23 +2,14 @@ import { dirname, join } from 'node:path';
 import { denied, realPathOf } from '@tenon-mcp/protocol/roots';
 import { escaped, MAX_REPLY_BYTES, shown, withNotes } from '../reply.ts';
 import { type Credentials, namedBy } from './credentials.ts';
-import type { Config } from './environment.ts';
 import { ambiguityIn, type Outcome } from './git.ts';
 import { findObjects, isPlainlyCommit, placesOf } from './objects.ts';
 import { Pager, withPageNote } from './pages.ts';
-import { PATCH_CONFIG, PATCH_FLAGS, patchEditor } from './patches.ts';
+import { INERT_DIFF, LEAVE_INDEX, PATCH_CONFIG, PATCH_FLAGS, patchEditor } from './patches.ts';
 import type { ReadOptions, Repository } from './repository.ts';
+import { Withholding } from './withholding.ts';
 
 const SUMMARY_BYTES = 8000;
-/** Each of the first three would run a program that the repository, or a submodule, names. */
-export const INERT_DIFF = [
-  '--no-ext-diff',
-  '--no-textconv',
-  '--ignore-submodules=dirty',
-  '--no-color',
-];
-/** Git would rewrite the index as it reads. A summary needs that, or counts a touched file as changed. */
-const LEAVE_INDEX: Config = [['diff.autorefreshindex', 'false']];
 export const COMMIT_FORMAT = '--format=Commit: %H%nAuthor: %an <%ae>%nDate: %ai%nMessage: %B';
 
 export interface DiffView {
@@ -50,16 +41,24 @@ export async function readDiff(
   };
   const summaryForm = ['--numstat', '--shortstat'];
   const maxBytes = MAX_REPLY_BYTES - (summary || offset > 0 ? 0 : SUMMARY_BYTES);
-  const named = [...files, ...namedBy(repository, paths)];
-  const edit = summary ? escaped : patchEditor(credentials.withheldFrom(named, folders));
-  const capture = new Pager(maxBytes, offset, edit);
-  const outcome = await run(
-    summary ? summaryForm : [...PATCH_FLAGS, `--unified=${context_lines}`],
-    {
+  // A comparison of blobs takes no paths, so its files cannot be inspected.
+  const source = { command: files.length > 0 ? undefined : command, folders };
+  const withholding = new Withholding(repository, credentials, source);
+  if (!summary) await withholding.admit([...files, ...namedBy(repository, paths)]);
+  const met = new Set<string>();
+  const isWithheld = (path: string): boolean => {
+    met.add(path);
+    return withholding.covers(path);
+  };
+  let capture: Pager;
+  let outcome: Outcome;
+  do {
+    capture = new Pager(maxBytes, offset, summary ? escaped : patchEditor(isWithheld));
+    outcome = await run(summary ? summaryForm : [...PATCH_FLAGS, `--unified=${context_lines}`], {
       capture,
       config: summary ? [] : [...LEAVE_INDEX, ...PATCH_CONFIG],
-    },
-  );
+    });
+  } while (await withholding.inspect([...met]));
   const { text, note } = capture.finish();
   const notes = [ambiguityIn(outcome), text !== '' && repository.filterNote];
   if (!note || summary || offset > 0) return withNotes(withPageNote(text, note), ...notes);

@@ -47,7 +47,7 @@ export const COMMON: Config = [
   ['i18n.logoutputencoding', 'UTF-8'],
 ];
 
-/** With the flags in `diffs.ts` and the overrides below, these keep a read from running any program. */
+/** With the flags in `patches.ts` and the overrides below, these keep a read from running any program. */
 export const INERT: Config = [
   ['core.fsmonitor', 'false'],
   ['core.hookspath', devNull],

@@ -3,10 +3,12 @@ import { lstatIfPresent } from '@tenon-mcp/protocol/roots';
 import { escaped, fitting, MAX_REPLY_BYTES, withNotes } from '../reply.ts';
 import { type Credentials, namedBy, wayOn } from './credentials.ts';
 import { toGitDate } from './dates.ts';
-import { COMMIT_FORMAT, INERT_DIFF } from './diffs.ts';
+import { COMMIT_FORMAT } from './diffs.ts';
 import { ambiguityIn, failure, type Outcome } from './git.ts';
 import { findObjects } from './objects.ts';
+import { INERT_DIFF } from './patches.ts';
 import type { ReadOptions, Repository } from './repository.ts';
+import { Withholding } from './withholding.ts';
 
 /** The most that git takes for a count. */
 const MAX_COUNT = 2 ** 31 - 1;
@@ -69,22 +71,26 @@ export async function readLog(
 
   // The commits are found first, and filtered and paged apart. In one command, ignoring case would
   // reach `code`, --skip would count commits that do not match, and a filter would hide a rename.
-  const isWithheld = code
-    ? credentials.withheldFrom(namedBy(repository, paths))
-    : (): boolean => false;
+  const command = range ? ['log', range] : ['log'];
+  const withholding = new Withholding(repository, credentials, { command });
+  if (code) await withholding.admit(namedBy(repository, paths));
+  const isShown = (names: string[]): boolean =>
+    !code || !names.some((name) => withholding.covers(name));
   const finding = [
     '--format=%H',
     '--name-status',
-    // In one piece, it could be read as a run of short options.
-    ...(code ? ['-S', code] : []),
+    // In one piece, `code` could be read as a run of short options. Without -c, --follow leaves out
+    // the merges that changed the file.
+    ...(code ? ['-S', code] : ['-c']),
     ...(follows ? ['--follow'] : []),
   ];
   for (let limit = skip + max_count + 1; ; limit = Math.min(limit * 8, MAX_COUNT)) {
     const found = await log([...finding, `--max-count=${limit}`, ...walk], { maxBytes: Infinity });
     if (isUnborn(found)) return 'No commits yet.';
     const commits = changesByCommit(found.text);
+    if (code) await withholding.inspect([...commits.values()].flat(2));
     const hashes = [...commits]
-      .filter(([, changes]) => !code || changes.some((names) => !names.some(isWithheld)))
+      .filter(([, changes]) => changes.some(isShown))
       .map(([hash]) => hash);
     const outcome =
       hashes.length === 0
@@ -114,7 +120,7 @@ async function isOneFile(repository: Repository, paths: string[] = []): Promise<
   return (await findObjects(repository, `HEAD:${path}`))[0]?.type !== 'tree';
 }
 
-/** From `--format=%H --name-status -z`. A rename or a copy has two names. */
+/** From `--format=%H --name-status -z`. A rename or a copy has two names, except in a merge. */
 function changesByCommit(text: string): Map<string, string[][]> {
   const commits = new Map<string, string[][]>();
   const fields = text.split('\0').slice(0, -1);
@@ -124,8 +130,8 @@ function changesByCommit(text: string): Map<string, string[][]> {
     if (/^[\da-f]{40}/.test(field)) {
       changes = [];
       commits.set(field, changes);
-    } else {
-      const count = /^[RC]/.test(field) ? 2 : 1;
+    } else if (field !== '') {
+      const count = /^[RC]\d/.test(field) ? 2 : 1;
       changes.push(fields.slice(index + 1, index + 1 + count));
       index += count;
     }

@@ -3,6 +3,15 @@ import { wayOn } from './credentials.ts';
 import type { Config } from './environment.ts';
 import type { Edit } from './pages.ts';
 
+/** Each of the first three would run a program that the repository, or a submodule, names. */
+export const INERT_DIFF = [
+  '--no-ext-diff',
+  '--no-textconv',
+  '--ignore-submodules=dirty',
+  '--no-color',
+];
+/** Git would rewrite the index as it reads. A summary needs that, or counts a touched file as changed. */
+export const LEAVE_INDEX: Config = [['diff.autorefreshindex', 'false']];
 /** With these, the headers and hunks of a patch look the same under any settings. */
 export const PATCH_FLAGS = ['--patch', '--src-prefix=a/', '--dst-prefix=b/'];
 export const PATCH_CONFIG: Config = [['diff.suppressblankempty', 'false']];
@@ -56,7 +65,8 @@ export function patchEditor(isWithheld: (path: string) => boolean): Edit {
   };
 }
 
-function nameIn(line: string): string | undefined {
+/** The file that a line of a patch's header names. */
+export function nameIn(line: string): string | undefined {
   for (const pattern of NAMING_LINES) {
     const [, quote, name] = pattern.exec(line) ?? [];
     if (name !== undefined) return quote ? unescapedName(name) : name;

@@ -2,13 +2,12 @@ import { lstatSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
 import { hasCode } from '@tenon-mcp/protocol/roots';
 import { listed, shown } from '../reply.ts';
+import { inBatches } from './batches.ts';
 import { GitError } from './git.ts';
 import type { Repository } from './repository.ts';
 import type { Write } from './writes.ts';
 
 const LIST_LENGTH = 20_000;
-/** Few enough for any system's command line. */
-const PATHS_AT_ONCE = 100;
 
 export function namesIn({ text }: { text: string }): string[] {
   return text.split('\0').filter(Boolean);
@@ -31,8 +30,7 @@ export async function protectUntracked(repository: Repository, writes: Write[]):
     ...files.filter((path) => statsOf(repository, path)),
     ...[...folders].filter((path) => statsOf(repository, path)?.isDirectory() === false),
   ];
-  for (let start = 0; start < taken.length; start += PATHS_AT_ONCE) {
-    const pathspecs = taken.slice(start, start + PATHS_AT_ONCE).map(pathspecOf);
+  for (const pathspecs of inBatches(taken.map(pathspecOf))) {
     refuse(
       'untracked or ignored files',
       namesIn(await repository.read(['ls-files', '--others', '-z', '--', ...pathspecs])),

@@ -39,7 +39,7 @@ export const add = defineTool({
       await refuseMarkers(repository, conflicts, 'staged');
       const secret = untracked.filter((path) => credentials.includesFile(path));
       const named = namedBy(repository, files).filter(
-        (path) => secret.length > 0 && credentials.includes(path),
+        (path) => secret.length > 0 && credentials.includesFile(path),
       );
       credentials.require(
         'stage',

@@ -12,6 +12,7 @@ import { emptyTreeLike, findObjects, placesOf } from '../repository/objects.ts';
 import type { Repository } from '../repository/repository.ts';
 import { requireConsentToRead } from '../repository/show.ts';
 import { namesIn } from '../repository/untracked.ts';
+import { Withholding } from '../repository/withholding.ts';
 
 const MATCH_LENGTH = 400;
 /** Matches and blame are shortened, so more is read than a reply holds. */
@@ -168,12 +169,14 @@ async function withheldFromSearch(
     return [];
   }
   const folders = object.type === 'tree' ? await placesOf(repository, revision) : undefined;
-  const isWithheld = credentials.withheldFrom(namedBy(repository, paths), folders);
-  const args = ['diff-tree', '-r', '-z', '--name-only', emptyTreeLike(object.hash), object.hash];
-  const files = await repository.read([...args, '--', ...repository.pathspecs(paths)], {
-    maxBytes: Infinity,
-  });
-  return namesIn(files).filter(isWithheld);
+  const command = ['diff-tree', '-r', emptyTreeLike(object.hash), object.hash];
+  const withholding = new Withholding(repository, credentials, { command, folders });
+  await withholding.admit(namedBy(repository, paths));
+  const args = [...command, '-z', '--name-only', '--', ...repository.pathspecs(paths)];
+  const files = namesIn(await repository.read(args, { maxBytes: Infinity }));
+  const suspect = files.filter((path) => withholding.covers(path));
+  await withholding.inspect(suspect);
+  return suspect.filter((path) => withholding.covers(path));
 }
 
 /** Keeps the place and, where it can be found, the match. */
