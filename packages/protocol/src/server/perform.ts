@@ -40,6 +40,7 @@ export async function prepare<Output, Shared>(
     const prepared = await ask.conduct(() =>
       job.prepare?.(Object.assign(context, shared as Shared)),
     );
+    ask.checkAllHeard();
     return { shared, prepared };
   } catch (error) {
     throw explained(error, server);

@@ -1,12 +1,13 @@
 import type * as z from 'zod';
 import { ErrorCode } from '../jsonrpc/errors.ts';
+import { isObject } from '../jsonrpc/messages.ts';
 import { check, describeIssues } from '../schema/check.ts';
 import { bounded } from '../schema/copies.ts';
 import { ElicitResult } from '../schema/elicitation.ts';
 import type { ClientCapabilities } from '../schema/lifecycle.ts';
 import { ListRootsResult, type Question, type Root } from '../schema/questions.ts';
 import { type SamplingParams, SamplingResult } from '../schema/sampling.ts';
-import { AskError } from './errors.ts';
+import { AskError, ToolError } from './errors.ts';
 import { toForm } from './form.ts';
 
 const REQUIRED_CAPABILITIES = {
@@ -49,6 +50,14 @@ export interface Respondent {
   capabilities: ClientCapabilities;
   /** The answer to exactly this question if it has come, or an `AskError` if it never will. */
   answerTo(key: string, question: Question, countsOnce: boolean): unknown;
+  /** The keys of the questions to which the user's latest answer in this request is a no. */
+  declined: string[];
+}
+
+/** Whether a user's answer withholds consent: it is not accepted, or a box is left unticked. */
+export function isNo(answer: unknown): boolean {
+  if (!isObject(answer) || answer.action !== 'accept') return true;
+  return isObject(answer.content) && Object.values(answer.content).includes(false);
 }
 
 /** Ends a round of a request that cannot go on before the client answers. */
@@ -64,9 +73,11 @@ export class Interview implements Ask {
   #unanswered: Unanswered | undefined;
   #refusal: AskError | undefined;
   readonly #questionsByKey = new Map<string, string[]>();
+  readonly #unheard: Set<string>;
 
   constructor(respondent: Respondent) {
     this.#respondent = respondent;
+    this.#unheard = new Set(respondent.declined);
   }
 
   async conduct<Value>(prepare: () => Value | Promise<Value>): Promise<Value> {
@@ -77,6 +88,15 @@ export class Interview implements Ask {
       if (!this.#refusal && !this.#unanswered) throw error;
     }
     throw this.#refusal ?? this.#unanswered;
+  }
+
+  /** Throws if the user said no to a question that this round, on newer data, did not ask. */
+  checkAllHeard(): void {
+    if (this.#unheard.size === 0) return;
+    throw new ToolError(
+      'The user did not agree, and what they were asked about has changed since. Nothing was run. ' +
+        'Check with the user before you try again.',
+    );
   }
 
   can(ability: Ability): boolean {
@@ -163,6 +183,7 @@ export class Interview implements Ask {
       );
       throw this.#refusal;
     }
+    this.#unheard.delete(key);
     const answer = this.#respondent.answerTo(key, question, countsOnce);
     if (answer instanceof AskError) throw answer;
     if (answer !== undefined) return answer;

@@ -2,7 +2,7 @@ import { ErrorCode } from '../jsonrpc/errors.ts';
 import type { Question } from '../schema/questions.ts';
 import { AskError } from './errors.ts';
 import type { Exchange } from './exchange.ts';
-import { Unanswered } from './questions.ts';
+import { isNo, type Respondent, Unanswered } from './questions.ts';
 
 const MAX_ROUNDS = 32;
 
@@ -10,19 +10,30 @@ const MAX_ROUNDS = 32;
 export async function untilAnswered<Result>(
   exchange: Exchange,
   put: (key: string, question: Question) => Promise<unknown>,
-  attempt: (answerTo: (key: string, question: Question) => unknown) => Promise<Result>,
+  attempt: (answers: Omit<Respondent, 'capabilities'>) => Promise<Result>,
 ): Promise<Result> {
-  // Keyed by the whole question, so that a changed question is asked again.
-  const answers = new Map<string, unknown>();
-  const collect = async (asked: [string, Question]): Promise<void> => {
-    answers.set(JSON.stringify(asked), await put(...asked));
+  const latest = new Map<string, { question: string; answer: unknown }>();
+  const declined = new Set<string>();
+  // A question that has changed is asked again.
+  const answerTo = (key: string, question: Question): unknown => {
+    const entry = latest.get(key);
+    return entry?.question === JSON.stringify(question) ? entry.answer : undefined;
+  };
+  const collect = async (key: string, question: Question, countsOnce: boolean): Promise<void> => {
+    const asked = JSON.stringify(question);
+    const answer = await put(key, question);
+    latest.set(key, { question: asked, answer });
+    if (countsOnce && isNo(answer)) declined.add(key);
+    else declined.delete(key);
   };
   for (let round = 0; round <= MAX_ROUNDS; round++) {
     try {
-      return await attempt((key, question) => answers.get(JSON.stringify([key, question])));
+      return await attempt({ answerTo, declined: [...declined] });
     } catch (error) {
       if (!(error instanceof Unanswered) || exchange.aborted) throw error;
-      if (round < MAX_ROUNDS) await Promise.all([...error.questions].map(collect));
+      if (round === MAX_ROUNDS) break;
+      const { questions, countOnce } = error;
+      await Promise.all([...questions].map(([key, one]) => collect(key, one, countOnce.has(key))));
     }
   }
   const reason = `The request was still asking after ${MAX_ROUNDS} rounds of questions.`;

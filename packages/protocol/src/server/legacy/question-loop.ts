@@ -40,12 +40,13 @@ export class QuestionLoop {
       question.method === 'roots/list'
         ? this.#fetchRoots(question, exchange)
         : this.#put(question, exchange, ANSWER_TIMEOUT_MS, exchange.signal);
-    return untilAnswered(exchange, put, (answerTo) =>
+    return untilAnswered(exchange, put, ({ answerTo, declined }) =>
       attempt({
         capabilities: this.#capabilities,
-        answerTo: (key, question): unknown =>
+        declined,
+        answerTo: (key, question, countsOnce): unknown =>
           (question.method === 'roots/list' ? this.#roots?.answer : undefined) ??
-          answerTo(key, question),
+          answerTo(key, question, countsOnce),
       }),
     );
   }

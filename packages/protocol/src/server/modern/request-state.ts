@@ -2,7 +2,7 @@ import { createHash, createHmac, randomBytes, randomUUID, timingSafeEqual } from
 import { isObject, type JsonObject } from '../../jsonrpc/messages.ts';
 import type { Question } from '../../schema/questions.ts';
 import { invalidParams } from '../errors.ts';
-import type { Unanswered } from '../questions.ts';
+import { isNo, type Unanswered } from '../questions.ts';
 import { TICKET_LIFETIME_MS, type Ticket, type TicketStore } from '../tickets.ts';
 
 const processKey = randomBytes(32);
@@ -33,6 +33,7 @@ export interface Resumption {
 
 /** The answers of a modern request. They travel through the client between rounds, signed. */
 export class RequestState {
+  readonly declined: string[] = [];
   readonly #resumption: Resumption;
   readonly #fresh: Map<string, unknown>;
   readonly #used = new Map<string, Entry>();
@@ -54,9 +55,16 @@ export class RequestState {
     if (requestState === undefined) return state;
     const { entries, ticket } = state.#verify(requestState);
     state.#earlier = new Map(entries);
-    const bringsAnswer = entries.some(
-      ([key, { countsOnce, answer }]) => countsOnce && (answer ?? state.#fresh.get(key)),
-    );
+    let bringsAnswer = false;
+    for (const [key, entry] of entries) {
+      const answer = entry.countsOnce && (entry.answer ?? state.#fresh.get(key));
+      if (!answer) continue;
+      bringsAnswer = true;
+      if (!isNo(answer)) continue;
+      // A no is carried on even through a round that does not ask for it.
+      state.#used.set(key, { ...entry, answer });
+      state.declined.push(key);
+    }
     if (!ticket || !bringsAnswer) return state;
     state.#isRedeemed = await tickets.redeem({ ...ticket, principal });
     if (state.#isRedeemed) return state;

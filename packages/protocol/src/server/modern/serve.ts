@@ -34,6 +34,7 @@ export async function serveModern<Shared>(
     call: { exchange, progressToken: _meta?.progressToken, logLevel: envelope[MetaKey.logLevel] },
     respondent: {
       capabilities,
+      declined: state?.declined ?? [],
       answerTo: (key, question, countsOnce): unknown => state?.answerTo(key, question, countsOnce),
     },
     cannotAsk: !info.asks,

@@ -52,7 +52,7 @@ function answering<Shared, Result>(
   return untilAnswered(
     exchange,
     (key, question) => task.ask(key, question),
-    (answerTo) => attempt({ server, call, respondent: { capabilities, answerTo } }),
+    (answers) => attempt({ server, call, respondent: { capabilities, ...answers } }),
   );
 }
 
