@@ -53,6 +53,13 @@ describe.each([
   });
 });
 
+it.each(['eos', 'eos_token', 'end', 'end_turn', 'stop_sequence'])(
+  'a call runs when a compatible endpoint ends with %s',
+  async (reason) => {
+    expect((await chat('openai', WHOLE, stoppingFor(reason))).stderr).toContain('← demo/add 3');
+  },
+);
+
 it('blocks that a cut left unfinished are not sent back to Anthropic', async () => {
   const unfinished = [
     { type: 'thinking', thinking: 'So', signature: '' },

@@ -4,8 +4,9 @@ import { parseObject } from '../json.ts';
 import { textOf, textOfAll } from '../text.ts';
 import { cutOf, isPicture, type Model, type ModelApi, type ModelTurn, type Turn } from './model.ts';
 
-/** Some compatible endpoints say `eos` for `stop`. */
-const CLEAN_ENDS = ['stop', 'tool_calls', 'function_call', 'eos'];
+/** What compatible endpoints say in place of `stop`. */
+const STOP_ALIASES = ['eos', 'eos_token', 'end', 'end_turn', 'stop_sequence'];
+const CLEAN_ENDS = ['stop', 'tool_calls', 'function_call', ...STOP_ALIASES];
 
 type Message = OpenAI.ChatCompletionMessageParam;
 
