@@ -152,6 +152,7 @@ describe('a timeline', () => {
     expect(timeline.target(undefined, everything)).toMatchObject({
       id: 1,
       change: { id: 3 },
+      versions: [{ id: 1 }, { id: 3 }],
       interrupted: [{ id: 4 }],
     });
   });

@@ -1,13 +1,24 @@
 import { withContext } from '@tenon-mcp/protocol';
+import type { Timeline } from '@tenon-mcp/protocol/history';
+import * as z from 'zod';
+import type { ShownFiles } from './changes/shown.ts';
+import type { Steps } from './changes/steps.ts';
 import type { Sandbox } from './sandbox/sandbox.ts';
 
 export interface FileContext {
   sandbox: Sandbox;
+  shown: ShownFiles;
+  /** Absent under `--no-history`. */
+  timeline: Timeline<Steps> | undefined;
 }
 
 /** What work on files needs of a request. */
 export interface Work extends FileContext {
   signal: AbortSignal;
+  principal: string | undefined;
 }
 
 export const { defineTool, defineResourceTemplate } = withContext<FileContext>();
+
+/** For a loss that cannot be recorded, where the client cannot ask. */
+export const confirm = z.boolean().optional().describe('Only when a refusal says so');

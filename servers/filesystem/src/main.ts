@@ -1,5 +1,7 @@
 import { pathGlobs, runServer, UNPROTECT_FLAG, UsageError } from '@tenon-mcp/protocol/cli';
+import { HISTORY_FLAGS, historySettings, runHistoryCommand } from '@tenon-mcp/protocol/history';
 import manifest from '../package.json' with { type: 'json' };
+import { historyCommands } from './commands.ts';
 import { createFilesystemServer } from './server.ts';
 
 runServer({
@@ -19,7 +21,10 @@ runServer({
     },
     unprotect: UNPROTECT_FLAG,
     'ignore-roots': { type: 'boolean', description: "Do not follow the client's roots" },
+    ...HISTORY_FLAGS,
   },
+  command: ({ flags, operands }): Promise<string | undefined> =>
+    runHistoryCommand(flags, historyCommands(operands)),
   create({ flags, operands }) {
     // An unset variable in a host's configuration must not come to mean the working directory.
     if (operands.includes('')) throw new UsageError('A directory is an empty string.');
@@ -36,6 +41,8 @@ runServer({
       deny: pathGlobs('deny', flags.deny),
       unprotect: pathGlobs('unprotect', flags.unprotect),
       ignoreRoots: flags['ignore-roots'],
+      history: historySettings(flags),
+      noHistory: flags['no-history'],
     });
   },
 });

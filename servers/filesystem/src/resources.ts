@@ -33,10 +33,11 @@ export function fileResources(): ResourceDefinition<FileContext> {
       watchPath(sandbox, fromVariable(path), changed, ended);
     },
     prepare: askBeforeReading(({ path }) => [fromVariable(path)]),
-    async run({ path }, { sandbox }): Promise<ResourceContent> {
+    async run({ path }, context): Promise<ResourceContent> {
+      const { sandbox } = context;
       const real = sandbox.resolve(fromVariable(path), 'read');
       const stats = statOf(sandbox, real);
-      if (!stats?.isDirectory()) return stats && readContent(sandbox, real);
+      if (!stats?.isDirectory()) return stats && readContent(context, real);
       const listing = new BoundedLines();
       (await visibleEntries(sandbox, real)).every((entry) => listing.add(labelled(entry)));
       const cut = listing.isFull && 'Cut. list_directory gives the rest.';

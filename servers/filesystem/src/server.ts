@@ -1,16 +1,26 @@
 import { createServer, type Server } from '@tenon-mcp/protocol';
-import { Directories, rootsOf } from '@tenon-mcp/protocol/roots';
+import {
+  defaultHistoryDirectory,
+  History,
+  type HistorySettings,
+  Timeline,
+} from '@tenon-mcp/protocol/history';
+import { Directories, paths, rootsOf } from '@tenon-mcp/protocol/roots';
 import manifest from '../package.json' with { type: 'json' };
+import { ShownFiles } from './changes/shown.ts';
+import { KIND, type Steps } from './changes/steps.ts';
 import type { FileContext } from './define.ts';
 import { fileResources } from './resources.ts';
 import { explain } from './sandbox/errors.ts';
 import { Sandbox } from './sandbox/sandbox.ts';
+import { editFile } from './tools/edit.ts';
+import { listChanges, undoChange } from './tools/history.ts';
 import { getFileInfo, listAllowedDirectories } from './tools/info.ts';
 import { listDirectory, listDirectoryWithSizes } from './tools/list.ts';
 import { copyFile, createDirectory, deletePath, moveFile } from './tools/organise.ts';
 import { readFile, readMediaFile, readMultipleFiles, readTextFile } from './tools/read.ts';
 import { directoryTree, searchFiles, searchText } from './tools/search.ts';
-import { editFile, writeFile } from './tools/write.ts';
+import { writeFile } from './tools/write.ts';
 
 export interface FilesystemOptions {
   directories: string[];
@@ -20,6 +30,9 @@ export interface FilesystemOptions {
   deny?: string[];
   unprotect?: string[];
   ignoreRoots?: boolean;
+  history: HistorySettings;
+  /** Records nothing. The history of other servers is still hidden. */
+  noHistory?: boolean;
 }
 
 const reading = [
@@ -38,23 +51,39 @@ const reading = [
 const writing = [writeFile, editFile, createDirectory, moveFile, copyFile];
 
 export function createFilesystemServer(options: FilesystemOptions): Server<FileContext> {
-  const { readOnly, allowDelete, ignoreRoots } = options;
+  const { readOnly, allowDelete, ignoreRoots, history, noHistory } = options;
   const { allowGitWrites = false, deny = [], unprotect = [] } = options;
   const directories = new Directories(options.directories);
   for (const path of directories.scope([]).missing) {
     console.error(`${path} does not exist. It will be allowed once it does.`);
   }
+  const timeline = noHistory ? undefined : new Timeline<Steps>(new History(history), KIND);
+  const historyFolders = [history.directory, defaultHistoryDirectory()];
+  const shownTo = new Map<string | undefined, ShownFiles>();
+  const changing = [
+    ...writing,
+    ...(allowDelete ? [deletePath] : []),
+    ...(timeline ? [undoChange] : []),
+  ];
   return createServer({
     name: 'tenon-filesystem',
     title: 'Filesystem',
     version: manifest.version,
-    tools: readOnly ? reading : [...reading, ...writing, ...(allowDelete ? [deletePath] : [])],
+    tools: [...reading, ...(readOnly ? [] : changing), ...(timeline ? [listChanges] : [])],
     resources: [fileResources()],
     explainError: explain,
-    async prepare({ ask }): Promise<FileContext> {
-      const roots = ignoreRoots ? [] : await rootsOf(ask);
+    async prepare({ ask, principal }): Promise<FileContext> {
+      const scope = directories.scope(ignoreRoots ? [] : await rootsOf(ask));
+      // Most allowed directories lie nowhere near the history, and need not check each path for it.
+      const hidden = historyFolders.filter((folder) =>
+        scope.allowed.some((top) => paths.contains(top, folder) || paths.contains(folder, top)),
+      );
+      const shown = shownTo.get(principal) ?? new ShownFiles();
+      shownTo.set(principal, shown);
       return {
-        sandbox: new Sandbox({ deny, unprotect, allowGitWrites, ...directories.scope(roots) }),
+        sandbox: new Sandbox({ deny, hidden, unprotect, allowGitWrites, ...scope }),
+        shown,
+        timeline,
       };
     },
   });

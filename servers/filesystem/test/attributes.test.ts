@@ -45,7 +45,9 @@ describe.runIf(LINUX)('ACLs and extended attributes', () => {
     xattr.setAttributeSync(at('a'), 'user.note', 'kept');
     const before = accessOf(at('a'));
     await ok('edit_file', { path: 'a', edits: [{ oldText: 'old', newText: 'new' }] });
-    expect(await ok('write_file', { path: 'a', content: 'newer' })).toBe('Successfully wrote to a');
+    expect(await ok('write_file', { path: 'a', content: 'newer' })).toBe(
+      'Successfully wrote to a\n\nReplaced 1 line with 1. Change 2.',
+    );
     await ok('copy_file', { source: 'a', destination: 'b' });
     expect([accessOf(at('a')), accessOf(at('b'))]).toEqual([before, before]);
   });

@@ -1,5 +1,5 @@
 import { testConformance } from '@tenon-mcp/conformance/vitest';
-import { BUNDLE, scratch } from './support/server.ts';
+import { BUNDLE, newHistory, scratch } from './support/server.ts';
 
 const samples = [
   { name: 'read_text_file', arguments: { path: 'notes ü.txt' } },
@@ -15,7 +15,10 @@ testConformance(
       'dot.png': Buffer.from([0x89, 0x50]),
       'keep/a': 'a',
     });
-    return { command: process.execPath, args: [BUNDLE, '--allow-delete', path()] };
+    return {
+      command: process.execPath,
+      args: [BUNDLE, '--allow-delete', '--history-dir', newHistory(), path()],
+    };
   },
   { samples, callReadOnly: true, http: true },
 );

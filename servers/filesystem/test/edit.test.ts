@@ -2,8 +2,8 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { applyPatch, parsePatch } from 'diff';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { fencedDiff } from '../src/files/diff.ts';
-import { applyEdits } from '../src/files/edit.ts';
+import { fencedDiff } from '../src/text/diff.ts';
+import { applyEdits } from '../src/text/edit.ts';
 import { link, serve } from './support/server.ts';
 
 const edit = (text, oldText, newText, replaceAll) =>

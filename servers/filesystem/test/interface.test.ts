@@ -53,11 +53,11 @@ describe('the tool list', () => {
 
   it('has delete_path only when allowed, and under --read-only nothing that writes', async () => {
     const names = (await toolsOf([])).map(({ name }) => name);
-    expect(names).toHaveLength(15);
+    expect(names).toHaveLength(17);
     expect(names).not.toContain('delete_path');
     const { client, call } = await serve({}, ['--read-only', '--allow-delete']);
     const { tools } = await client.request('tools/list');
-    expect(tools.map(({ annotations }) => annotations.readOnlyHint)).toEqual(Array(10).fill(true));
+    expect(tools.map(({ annotations }) => annotations.readOnlyHint)).toEqual(Array(11).fill(true));
     await expect(call('write_file', { path: 'a', content: '' })).rejects.toThrow(/Unknown tool/);
   });
 });
@@ -66,14 +66,14 @@ describe('replies keep the form of the official server', () => {
   it('for writing', async () => {
     const { ok, at } = await serve();
     expect(await ok('write_file', { path: 'a/b/c', content: 'C' })).toBe(
-      'Successfully wrote to a/b/c',
+      'Successfully wrote to a/b/c\n\nCreated with 1 line. Change 1.',
     );
     expect(await ok('create_directory', { path: 'd/e' })).toBe(
-      'Successfully created directory d/e',
+      'Successfully created directory d/e\n\nChange 2.',
     );
     await ok('create_directory', { path: 'd/e' });
     expect(await ok('move_file', { source: 'a/b', destination: 'f' })).toBe(
-      'Successfully moved a/b to f',
+      'Successfully moved a/b to f\n\nChange 3.',
     );
     expect(await ok('read_file', { path: 'f/c' })).toBe('C');
     expect(snapshot(at())).toEqual({ 'a/': '', 'd/e/': '', 'f/c': 'C' });

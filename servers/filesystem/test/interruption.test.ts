@@ -73,9 +73,10 @@ describe('a cancelled change stops', () => {
     expect(readFileSync(server.at('f'), 'utf8') === text).toBe(true);
   });
 
-  it('a delete leaves the rest', async () => {
+  it('a delete that is not recorded leaves the rest', async () => {
     const server = await serve(Object.fromEntries(many(10_000, (index) => [`big/${index}`, ''])), [
       '--allow-delete',
+      '--no-history',
     ]);
     const watcher = watch(server.at('big'));
     await cancel(server, 'delete_path', { path: 'big' }, () => once(watcher, 'change'));
@@ -85,9 +86,9 @@ describe('a cancelled change stops', () => {
 });
 
 describe.runIf(POSIX)('a change that fails midway', () => {
-  it('says how much of a delete was done', async () => {
+  it('says how much was done of a delete that is not recorded', async () => {
     const files = { 'top/kept/a': '', 'top/open/b': '', 'top/open/c': '' };
-    const { at, fails } = await serve(files, ['--allow-delete'], unprivileged());
+    const { at, fails } = await serve(files, ['--allow-delete', '--no-history'], unprivileged());
     for (const folder of ['', 'top', 'top/open']) chmodSync(at(folder), 0o777);
     chmodSync(at('top/kept'), 0o555);
     const reply = await fails('delete_path', { path: 'top' });

@@ -35,7 +35,7 @@ describe('line ends', () => {
     const { at, ok } = await serve({ cells: 'a\r\n', empty: '', mixed: 'a\r\nb\nc\n' });
     const contents = { cells: '"a\nb"\r\n', empty: 'a\n', mixed: 'a\n', fresh: 'a\n' };
     for (const [path, content] of Object.entries(contents))
-      expect(await ok('write_file', { path, content })).toBe(`Successfully wrote to ${path}`);
+      expect(await ok('write_file', { path, content })).not.toContain('[');
     expect(snapshot(at())).toEqual(contents);
   });
 
@@ -56,8 +56,8 @@ describe('line ends', () => {
     const { at, ok } = await serve({ f: 'a,b\r\n1,2' });
     const append = (content) => ok('write_file', { path: 'f', content, append: true });
     expect(await append('3,4\n')).toContain('continues its last line');
-    expect(await append('5,6')).toBe('Successfully wrote to f');
-    expect(await append('\n7,8\n')).toBe('Successfully wrote to f');
+    expect(await append('5,6')).not.toContain('[');
+    expect(await append('\n7,8\n')).not.toContain('[');
     expect(snapshot(at())).toEqual({ f: 'a,b\r\n1,23,4\r\n5,6\r\n7,8\r\n' });
   });
 });

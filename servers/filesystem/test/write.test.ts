@@ -11,6 +11,7 @@ import {
 } from 'node:fs';
 import { Directories } from '@tenon-mcp/protocol/roots';
 import { describe, expect, it } from 'vitest';
+import { sourceOf } from '../src/files/source.ts';
 import { replaceContent } from '../src/files/write.ts';
 import { Sandbox } from '../src/sandbox/sandbox.ts';
 import {
@@ -78,15 +79,17 @@ describe('overwriting a file', () => {
     const sandbox = new Sandbox({
       ...new Directories([at()]).scope([]),
       deny: [],
+      hidden: [],
       unprotect: [],
       allowGitWrites: false,
     });
     const writing = replaceContent(
-      sandbox,
-      sandbox.resolve('a', 'write'),
-      Buffer.from('ours'),
-      new AbortController().signal,
-      statSync(at('a')),
+      { sandbox, signal: new AbortController().signal, token: 'test' },
+      {
+        real: sandbox.resolve('a', 'write'),
+        content: sourceOf(Buffer.from('ours')),
+        old: statSync(at('a')),
+      },
     );
     writeFileSync(at('a'), 'theirs');
     await expect(writing).rejects.toThrow(/Another program/);

@@ -13,8 +13,8 @@ const TOKEN = 'a-test-token';
 export const MODERN = '2026-07-28';
 export const LEGACY = '2025-11-25';
 
-export function scratch() {
-  const folder = realpathSync.native(mkdtempSync(join(tmpdir(), 'tenon-stress-')));
+export function scratch(parent = tmpdir()) {
+  const folder = realpathSync.native(mkdtempSync(join(parent, 'tenon-stress-')));
   onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 10 }));
   return folder;
 }
@@ -50,7 +50,7 @@ function launch(name, args = [], { env, heapMiB = 128, ...options } = {}) {
     ],
     {
       ...options,
-      env: { ...process.env, MCP_AUTH_TOKEN: TOKEN, ...env },
+      env: { ...process.env, MCP_AUTH_TOKEN: TOKEN, TENON_HISTORY_DIR: scratch(), ...env },
       stdio: ['pipe', 'pipe', 'pipe', 'ipc'],
     },
   );

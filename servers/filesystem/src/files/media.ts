@@ -1,7 +1,8 @@
 import { extname } from 'node:path';
 import { lookup } from 'mrmime';
-import type { RealPath, Sandbox } from '../sandbox/sandbox.ts';
-import { encodingOf } from './encoding.ts';
+import type { FileContext } from '../define.ts';
+import type { RealPath } from '../sandbox/sandbox.ts';
+import { encodingOf } from '../text/encoding.ts';
 import { openToRead } from './protected.ts';
 
 /** As base64 this stays under the 10 MiB at which the official clients drop the connection. */
@@ -22,8 +23,8 @@ export function blockTypeOf(mimeType: string): 'image' | 'audio' | undefined {
 }
 
 /** The file's bytes. What is named as an image but is text, as an SVG or an error page is, comes as text. */
-export async function readMedia(sandbox: Sandbox, real: RealPath): Promise<Content> {
-  const { bytes, text } = readWhole(sandbox, real);
+export async function readMedia(context: FileContext, real: RealPath): Promise<Content> {
+  const { bytes, text } = readWhole(context, real);
   const named = typeByName(real);
   if (text === undefined)
     return { data: bytes, mimeType: (await typeOfBinary(bytes, real)) ?? UNKNOWN };
@@ -32,8 +33,8 @@ export async function readMedia(sandbox: Sandbox, real: RealPath): Promise<Conte
 }
 
 /** The whole file as text where it is text, and otherwise as bytes. */
-export async function readContent(sandbox: Sandbox, real: RealPath): Promise<Content> {
-  const { bytes, text } = readWhole(sandbox, real);
+export async function readContent(context: FileContext, real: RealPath): Promise<Content> {
+  const { bytes, text } = readWhole(context, real);
   const named = typeByName(real);
   if (text !== undefined) return asText(text, named);
   // Without a NUL it is text in another encoding, whatever its name says.
@@ -41,9 +42,13 @@ export async function readContent(sandbox: Sandbox, real: RealPath): Promise<Con
   return { data: bytes, mimeType: (await typeOfBinary(bytes, real)) ?? guessed ?? UNKNOWN };
 }
 
-function readWhole(sandbox: Sandbox, real: RealPath): { bytes: Buffer; text?: string } {
+function readWhole(
+  { sandbox, shown }: FileContext,
+  real: RealPath,
+): { bytes: Buffer; text?: string } {
   using file = openToRead(sandbox, real);
   const bytes = file.readWhole(MAX_WHOLE_BYTES, 'If it is text, read_text_file gives it in pages.');
+  shown.note(file);
   const encoding = encodingOf(bytes);
   const text = encoding.tryDecode(bytes.subarray(encoding.mark.length));
   const outgrowsBase64 = Buffer.byteLength(JSON.stringify(text ?? '')) > (MAX_WHOLE_BYTES * 4) / 3;

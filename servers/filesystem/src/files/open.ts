@@ -14,7 +14,7 @@ import { FileError, hasCode, lstatIfPresent } from '@tenon-mcp/protocol/roots';
 import { formatSize } from '../reply.ts';
 import { NotFound } from '../sandbox/errors.ts';
 import type { Pinned, RealPath, Sandbox } from '../sandbox/sandbox.ts';
-import { SAMPLE_BYTES } from './encoding.ts';
+import { SAMPLE_BYTES } from '../text/encoding.ts';
 
 export const CHUNK_BYTES: number = 1024 * 1024;
 
@@ -27,6 +27,7 @@ export class OpenFile implements Disposable {
   readonly real: RealPath;
   readonly fd: number;
   readonly stats: Stats;
+  #start: Buffer | undefined;
 
   constructor(real: RealPath, pinnedPath: string, flags: number = constants.O_RDONLY) {
     this.real = real;
@@ -35,6 +36,16 @@ export class OpenFile implements Disposable {
     if (this.stats.isFile()) return;
     closeSync(this.fd);
     throw notAFile(real, this.stats);
+  }
+
+  get size(): number {
+    return this.stats.size;
+  }
+
+  /** The first bytes, which show what kind of file it is. */
+  get start(): Buffer {
+    this.#start ??= this.readAt(0, SAMPLE_BYTES);
+    return this.#start;
   }
 
   /** Fewer bytes than `length` only where the file ends. */

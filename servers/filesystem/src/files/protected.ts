@@ -4,7 +4,7 @@ import { join, parse } from 'node:path';
 import type { ProtectedUse } from '@tenon-mcp/protocol/roots';
 import { isRunByGit } from '../sandbox/git-files.ts';
 import type { RealPath, Sandbox } from '../sandbox/sandbox.ts';
-import { encodingOf } from './encoding.ts';
+import { encodingOf } from '../text/encoding.ts';
 import { CHUNK_BYTES, type OpenFile, openFile, statExisting, statOf } from './open.ts';
 import { relocated, survey } from './tree.ts';
 

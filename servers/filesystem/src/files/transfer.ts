@@ -1,22 +1,12 @@
-import {
-  closeSync,
-  constants,
-  mkdirSync,
-  openSync,
-  readlinkSync,
-  renameSync,
-  symlinkSync,
-  unlinkSync,
-} from 'node:fs';
+import { constants, mkdirSync, readlinkSync, renameSync, symlinkSync } from 'node:fs';
 import { open, writeFile } from 'node:fs/promises';
 import { FileError, hasCode, paths } from '@tenon-mcp/protocol/roots';
 import { reasonFor } from '../sandbox/errors.ts';
-import { parentOf, type RealPath, type Sandbox } from '../sandbox/sandbox.ts';
+import type { RealPath, Sandbox } from '../sandbox/sandbox.ts';
 import { type Inheritance, inherit } from './attributes.ts';
-import { inNewFolders } from './folders.ts';
 import { openFile, statExisting, statOf } from './open.ts';
 import { type Entry, relocated, removeSurveyed, survey } from './tree.ts';
-import { temporaryBeside } from './write.ts';
+import { type Job, temporaryBeside } from './write.ts';
 
 /** A move or a copy. Neither ever replaces anything, and neither leaves half of a tree. */
 export class Transfer {
@@ -24,45 +14,59 @@ export class Transfer {
   readonly #from: RealPath;
   readonly #to: RealPath;
   readonly #signal: AbortSignal;
+  readonly #token: string;
   /** The extended attributes that a copy could not be given. */
   readonly lostAttributes = new Set<string>();
+  /** Set once the whole stands at the destination, whatever fails after that. */
+  hasArrived = false;
+  hasFailedToCopy = false;
 
-  constructor(sandbox: Sandbox, from: RealPath, to: RealPath, signal: AbortSignal) {
-    statExisting(sandbox, from);
-    if (statOf(sandbox, to)) throw alreadyThere(to);
-    if (paths.contains(from, to)) throw new FileError(`${to} is inside ${from}.`);
+  constructor({ sandbox, signal, token }: Job, from: RealPath, to: RealPath) {
     this.#sandbox = sandbox;
     this.#from = from;
     this.#to = to;
     this.#signal = signal;
+    this.#token = token;
+    statExisting(sandbox, from);
+    this.#checkFree();
+    if (paths.contains(from, to)) throw new FileError(`${to} is inside ${from}.`);
   }
 
   async copy(): Promise<void> {
     const entries = await this.#survey();
     for (const { real } of entries)
       this.#sandbox.checkEntry(real, relocated(real, this.#from, this.#to));
-    await inNewFolders(this.#sandbox, parentOf(this.#to), () => this.#copyAll(entries, 'copy'));
+    await this.#copyAll(entries, 'copy');
   }
 
   async move(): Promise<void> {
     // A denied file must not come into view, nor another vanish, because its folder was renamed.
     if (this.#sandbox.policy.deny.length > 0) await this.#survey();
-    const copied = await inNewFolders(this.#sandbox, parentOf(this.#to), async () => {
-      try {
-        this.#rename(this.#from);
-        return [];
-      } catch (error) {
-        if (!hasCode(error, 'EXDEV')) throw error;
-      }
-      const entries = await this.#survey();
-      await this.#copyAll(entries, 'move');
-      return entries;
-    });
-    // The copy has its name, so it is too late to cancel.
-    await removeSurveyed(this.#sandbox, copied).catch((error: unknown) => {
+    try {
+      return this.#arrive(this.#from);
+    } catch (error) {
+      if (!hasCode(error, 'EXDEV')) throw error;
+    }
+    const entries = await this.#survey();
+    await this.#copyAll(entries, 'move');
+    await this.#removeSource(entries).catch((error: unknown) => {
       throw new FileError(
-        `Copied whole to ${this.#to}, but not all of the source is gone. ${reasonFor(error)}`,
+        `${this.#from} was copied whole, but not all of it is gone. ${reasonFor(error)}`,
       );
+    });
+  }
+
+  /** It loses its name first, so that a kill leaves no half of it there. It is too late to cancel. */
+  async #removeSource(entries: Entry[]): Promise<void> {
+    const aside = temporaryBeside(this.#from, this.#token);
+    rename(this.#sandbox, this.#from, aside);
+    const moved = entries.map(({ real, stats }) => ({
+      real: relocated(real, this.#from, aside),
+      stats,
+    }));
+    await removeSurveyed(this.#sandbox, moved).catch((error: unknown) => {
+      if (!statOf(this.#sandbox, this.#from)) rename(this.#sandbox, aside, this.#from);
+      throw new FileError(reasonFor(error).replaceAll(aside, this.#from));
     });
   }
 
@@ -75,7 +79,7 @@ export class Transfer {
 
   /** The copy grows under a temporary name, and takes the real one when it is whole. */
   async #copyAll(entries: Entry[], kind: Inheritance): Promise<void> {
-    const temporary = temporaryBeside(this.#to);
+    const temporary = temporaryBeside(this.#to, this.#token);
     const copyOf = ({ real }: Entry): RealPath => relocated(real, this.#from, temporary);
     try {
       for (const entry of entries) await this.#copyOne(entry, copyOf(entry), kind);
@@ -89,8 +93,9 @@ export class Transfer {
             'Nothing was moved. copy_file makes a copy without them.',
         );
       }
-      this.#rename(temporary);
+      this.#arrive(temporary);
     } catch (error) {
+      this.hasFailedToCopy = true;
       const made = survey(this.#sandbox, temporary, new AbortController().signal);
       await made.then((partial) => removeSurveyed(this.#sandbox, partial)).catch(() => {});
       throw error;
@@ -126,34 +131,32 @@ export class Transfer {
     for (const name of lost) this.lostAttributes.add(name);
   }
 
-  /** rename() replaces a file in silence, so the name is first claimed with an empty one. */
-  #rename(from: RealPath): void {
+  /** rename() replaces a file in silence, so nothing comes between the last look and it. */
+  #arrive(from: RealPath): void {
     this.#signal.throwIfAborted();
-    using source = this.#sandbox.pin(from);
-    using target = this.#sandbox.pin(this.#to);
-    // A folder can replace only an empty folder, which loses nothing.
-    const claims = !statExisting(this.#sandbox, from).isDirectory();
-    try {
-      if (claims) closeSync(openSync(target.path, 'wx'));
-    } catch (error) {
-      throw hasCode(error, 'EEXIST') ? alreadyThere(this.#to) : error;
-    }
-    try {
-      renameSync(source.path, target.path);
-    } catch (error) {
-      if (claims) unlinkSync(target.path);
-      throw error;
-    }
+    this.#checkFree();
+    rename(this.#sandbox, from, this.#to);
+    this.hasArrived = true;
+  }
+
+  #checkFree(): void {
+    if (!statOf(this.#sandbox, this.#to) || isRespelling(this.#sandbox, this.#from, this.#to))
+      return;
+    throw new FileError(
+      `${this.#to} already exists, and is never replaced. Give the full new name.`,
+    );
   }
 }
 
-/** Gives one entry another spelling of its own name, where the disk takes both for the same. */
-export function respell(sandbox: Sandbox, real: RealPath, respelt: RealPath): void {
-  using source = sandbox.pin(real);
-  using target = sandbox.pin(respelt);
-  renameSync(source.path, target.path);
+/** Whether these are two spellings of one entry, on a disk that takes both for the same. */
+export function isRespelling(sandbox: Sandbox, one: RealPath, other: RealPath): boolean {
+  if (one === other || paths.fold(one) !== paths.fold(other)) return false;
+  const [first, second] = [statOf(sandbox, one), statOf(sandbox, other)];
+  return first !== undefined && first.ino === second?.ino;
 }
 
-function alreadyThere(real: RealPath): FileError {
-  return new FileError(`${real} already exists, and is never replaced. Give the full new name.`);
+function rename(sandbox: Sandbox, from: RealPath, to: RealPath): void {
+  using source = sandbox.pin(from);
+  using target = sandbox.pin(to);
+  renameSync(source.path, target.path);
 }

@@ -3,8 +3,8 @@ import { FileError } from '@tenon-mcp/protocol/roots';
 import { shown } from '../reply.ts';
 import { reasonFor } from '../sandbox/errors.ts';
 import { childOf, type RealPath, type Sandbox } from '../sandbox/sandbox.ts';
+import { checkpoint } from './checkpoint.ts';
 import { entriesOf, isUnchanged, statExisting, statOf } from './open.ts';
-import { checkpoint } from './queue.ts';
 
 const MAX_TREE_ENTRIES = 1_000_000;
 
@@ -37,6 +37,21 @@ export async function survey(
     }
   }
   return entries;
+}
+
+export async function surveyToDelete(
+  sandbox: Sandbox,
+  top: RealPath,
+  signal: AbortSignal,
+): Promise<Entry[]> {
+  const entries = await survey(sandbox, top, signal);
+  for (const { real } of entries) sandbox.checkEntry(real);
+  return entries;
+}
+
+/** The room that a tree takes on a disk with blocks of 4 KiB. */
+export function bytesOf(entries: Entry[]): number {
+  return entries.reduce((sum, { stats }) => sum + Math.ceil(stats.size / 4096) * 4096, 0);
 }
 
 /** Where `real` comes to stand when `from`, which is or holds it, becomes `to`. */

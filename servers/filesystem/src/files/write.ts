@@ -7,49 +7,57 @@ import {
   type Stats,
   writeSync,
 } from 'node:fs';
-import { open, rm } from 'node:fs/promises';
+import { open, rm, writeFile } from 'node:fs/promises';
 import { FileError, hasCode } from '@tenon-mcp/protocol/roots';
 import { reasonFor } from '../sandbox/errors.ts';
 import { childOf, parentOf, type RealPath, type Sandbox } from '../sandbox/sandbox.ts';
 import { inherit } from './attributes.ts';
-import { inNewFolders } from './folders.ts';
-import { isUnchanged, type OpenFile, openFile, statOf } from './open.ts';
-import { checkpoint } from './queue.ts';
+import { checkpoint } from './checkpoint.ts';
+import { CHUNK_BYTES, isUnchanged, openFile, statOf } from './open.ts';
+import { blocksOf, type Source } from './source.ts';
 
 /** Set where a write did something that its caller might not expect. */
 export type Caveat = string | false | undefined;
 
+/** What the steps of one change have in common. */
+export interface Job {
+  sandbox: Sandbox;
+  signal: AbortSignal;
+  /** Names its temporary files, so that those which a kill leaves can be found. */
+  token: string;
+}
+
+export interface Write {
+  real: RealPath;
+  content: Source;
+  /** The file as it was read, or nothing for a new one. If it is no longer so, the write is refused. */
+  old: Stats | undefined;
+  /** For a new file. */
+  mode?: number;
+  /** No old byte is given up before this resolves. */
+  recorded?: Promise<void>;
+}
+
+/** A write in place failed after it had changed the file. */
+export class PartlyWritten extends FileError {}
+
 class AttributesLost extends Error {}
 
 /** Short, so that it fits wherever the longest name does. */
-export function temporaryBeside(real: RealPath): RealPath {
-  return childOf(parentOf(real), `.tenon-${crypto.randomUUID().slice(0, 13)}.tmp`);
+export function temporaryBeside(real: RealPath, token: string): RealPath {
+  return childOf(parentOf(real), `.tenon-${token}.tmp`);
 }
 
-/** Gives a file new content. With `readAs`, it refuses if the file has changed since that read. */
-export async function replaceContent(
-  sandbox: Sandbox,
-  real: RealPath,
-  bytes: Buffer,
-  signal: AbortSignal,
-  readAs?: Stats,
-): Promise<Caveat> {
-  const old = statOf(sandbox, real) && checkWritable(sandbox, real);
-  const lastCheck = (): void => {
-    signal.throwIfAborted();
-    const now = statOf(sandbox, real);
-    if (readAs ? isUnchanged(readAs, now) : old || !now) return;
-    throw new FileError(
-      `Another program changed ${real} just now. Nothing was written; try again.`,
-    );
-  };
+/** Gives a file new content, atomically where that keeps all else about it. */
+export async function replaceContent(job: Job, write: Write): Promise<Caveat> {
+  const { real, old } = write;
+  // rename() asks nothing of the file itself, so without this a read-only file would be replaced.
+  if (old) openFile(job.sandbox, real, constants.O_WRONLY)[Symbol.dispose]();
   // rename() would cut the other hard links loose.
   let reason = 'it has other hard links';
   if (!old || old.nlink <= 1) {
     try {
-      await inNewFolders(sandbox, parentOf(real), () =>
-        swapIn(sandbox, real, bytes, old, lastCheck),
-      );
+      await swapIn(job, write);
       return undefined;
     } catch (error) {
       const isRefusal = hasCode(error, 'EACCES', 'EPERM', 'EINVAL', 'EBUSY', 'EROFS');
@@ -59,40 +67,85 @@ export async function replaceContent(
         : 'its extended attributes cannot be copied';
     }
   }
-  await checkpoint(signal);
-  lastCheck();
-  using file = openFile(sandbox, real, constants.O_WRONLY);
-  overwrite(file, bytes);
+  await overwrite(job, write, 0);
   return `Written in place, not atomically, because ${reason}.`;
 }
 
-/** rename() asks nothing of the file itself, so without this a read-only file would be replaced. */
-function checkWritable(sandbox: Sandbox, real: RealPath): Stats {
-  using file = openFile(sandbox, real, constants.O_WRONLY);
-  return file.stats;
+/** Replaces, in place, what a file holds from `offset` on. */
+export async function overwrite(job: Job, write: Write, offset: number): Promise<void> {
+  const { content } = write;
+  await write.recorded;
+  await checkpoint(job.signal);
+  checkUnchanged(job, write);
+  using file = openFile(job.sandbox, write.real, constants.O_WRONLY);
+  const { fd, size } = file;
+  const copy = (start: number, end: number): void => {
+    for (let done = start; done < end; ) {
+      const block = content.readAt(done, Math.min(CHUNK_BYTES, end - done));
+      done += writeSync(fd, block, 0, block.length, offset + done);
+    }
+  };
+  // Growth goes first, so a full disk shows before an old byte is touched. No await: no exit between.
+  const shared = Math.min(size - offset, content.size);
+  try {
+    copy(shared, content.size);
+  } catch (error) {
+    ftruncateSync(fd, size);
+    throw error;
+  }
+  try {
+    copy(0, shared);
+    ftruncateSync(fd, offset + content.size);
+    fsyncSync(fd);
+  } catch (error) {
+    throw new PartlyWritten(`${write.real} is only partly written: ${reasonFor(error)}`);
+  }
+}
+
+/** Always in place: a running program may hold the file open, and go on logging to it. */
+export async function append(
+  { sandbox, signal }: Job,
+  real: RealPath,
+  bytes: Buffer,
+): Promise<void> {
+  await checkpoint(signal);
+  using file = openFile(sandbox, real, constants.O_WRONLY | constants.O_APPEND);
+  const { fd, size } = file;
+  let done = 0;
+  try {
+    while (done < bytes.length) done += writeSync(fd, bytes, done);
+    fsyncSync(fd);
+  } catch (error) {
+    // Cutting back would take what another program has appended meanwhile.
+    if (done > 0 && fstatSync(fd).size !== size + done) {
+      throw new PartlyWritten(
+        `Only ${done} of ${bytes.length} bytes were added: ${reasonFor(error)}`,
+      );
+    }
+    // Windows does not truncate through a descriptor that only appends.
+    using writable = openFile(sandbox, real, constants.O_WRONLY);
+    if (done > 0) ftruncateSync(writable.fd, size);
+    throw error;
+  }
 }
 
 /** The content is whole and on the disk before it takes the name. */
-async function swapIn(
-  sandbox: Sandbox,
-  real: RealPath,
-  bytes: Buffer,
-  old: Stats | undefined,
-  lastCheck: () => void,
-): Promise<void> {
-  using target = sandbox.pin(real);
-  using temporary = sandbox.pin(temporaryBeside(real));
-  const handle = await open(temporary.path, 'wx', old ? 0o600 : 0o666);
+async function swapIn(job: Job, write: Write): Promise<void> {
+  const { real, content, old, mode = 0o666 } = write;
+  using target = job.sandbox.pin(real);
+  using temporary = job.sandbox.pin(temporaryBeside(real, job.token));
+  const handle = await open(temporary.path, 'wx', old ? 0o600 : mode);
   try {
     {
       await using file = handle;
-      await file.writeFile(bytes);
+      await writeFile(file, blocksOf(content, job.signal));
       const made = { ...temporary, fd: file.fd };
       const lost = old ? await inherit(made, { ...target, stats: old }, 'replacement') : [];
       if (lost.length > 0) throw new AttributesLost();
       await file.sync();
     }
-    lastCheck();
+    await write.recorded;
+    checkUnchanged(job, write);
     renameSync(temporary.path, target.path);
   } catch (error) {
     await rm(temporary.path, { force: true });
@@ -100,42 +153,9 @@ async function swapIn(
   }
 }
 
-/** Growth goes first, so a full disk shows before an old byte is touched. No await: no exit between. */
-function overwrite(file: OpenFile, bytes: Buffer): void {
-  const { size } = file.stats;
-  if (bytes.length > size) extend(file.fd, bytes.subarray(size), size);
-  writeAll(file.fd, bytes.subarray(0, size), 0);
-  ftruncateSync(file.fd, bytes.length);
-  fsyncSync(file.fd);
-}
-
-/** Adds to a file: at `position`, or without one wherever O_APPEND puts it. A failure is cut back. */
-export function extend(fd: number, bytes: Buffer, position?: number): void {
-  const { size } = fstatSync(fd);
-  let done = 0;
-  try {
-    while (done < bytes.length) {
-      done += writeSync(
-        fd,
-        bytes,
-        done,
-        bytes.length - done,
-        position === undefined ? null : position + done,
-      );
-    }
-    fsyncSync(fd);
-  } catch (error) {
-    // Cutting back would take what another program has appended meanwhile.
-    if (done > 0 && fstatSync(fd).size !== size + done) {
-      throw new FileError(`Only ${done} of ${bytes.length} bytes were added: ${reasonFor(error)}`);
-    }
-    if (done > 0) ftruncateSync(fd, size);
-    throw error;
-  }
-}
-
-function writeAll(fd: number, bytes: Buffer, position: number): void {
-  for (let done = 0; done < bytes.length; ) {
-    done += writeSync(fd, bytes, done, bytes.length - done, position + done);
-  }
+function checkUnchanged({ sandbox, signal }: Job, { real, old }: Write): void {
+  signal.throwIfAborted();
+  const now = statOf(sandbox, real);
+  if (old ? isUnchanged(old, now) : !now) return;
+  throw new FileError(`Another program changed ${real} just now. Nothing was written; try again.`);
 }

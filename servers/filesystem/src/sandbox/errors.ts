@@ -1,3 +1,4 @@
+import { ToolError } from '@tenon-mcp/protocol';
 import { FileError } from '@tenon-mcp/protocol/roots';
 
 export class NotFound extends FileError {
@@ -8,7 +9,7 @@ export class NotFound extends FileError {
 
 /** The words for one of our errors or the system's; nothing for a fault in this program. */
 export function explain(error: unknown): string | undefined {
-  if (error instanceof FileError) return error.message;
+  if (error instanceof FileError || error instanceof ToolError) return error.message;
   if (!(error instanceof Error && 'syscall' in error)) return undefined;
   return error.message.replaceAll(/\/proc\/self\/fd\/\d+\//g, '');
 }

@@ -15,6 +15,7 @@ import {
 } from '@tenon-mcp/protocol/roots';
 import { gitDirectoryAround } from './git-files.ts';
 
+const HISTORY = 'the path is, or holds, the history of changes, which no tool can reach.';
 const MAX_LINKS = 40;
 const LINUX = process.platform === 'linux';
 const CAN_PIN = LINUX && existsSync('/proc/self/fd');
@@ -23,6 +24,8 @@ const O_PATH = 0o10000000;
 
 export interface Policy extends Scope, ProtectionPolicy {
   deny: string[];
+  /** The folders of the history, as real paths. */
+  hidden: string[];
   allowGitWrites: boolean;
 }
 
@@ -48,13 +51,13 @@ interface Destination {
 /** The one way to the disk: `resolve` judges a path, and `pin` makes sure that it stays that path. */
 export class Sandbox {
   readonly policy: Policy;
-  readonly isDenied: PathTest;
+  readonly #isCovered: PathTest;
   readonly protection: Protection;
   readonly #linksTo = new Map<string, string[]>();
 
   constructor(policy: Policy) {
     this.policy = policy;
-    this.isDenied = coveredBy(policy.deny, policy.granted);
+    this.#isCovered = coveredBy(policy.deny, policy.granted);
     this.protection = new Protection(policy);
   }
 
@@ -74,6 +77,26 @@ export class Sandbox {
     if (intent === 'remove' || intent === 'add') this.#keepDirectories(real);
     if (links.length > 0) this.#linksTo.set(real, links);
     return real as RealPath;
+  }
+
+  /** The file that reading `given` would find, judged for writing. */
+  resolveExisting(given: string): RealPath {
+    const real = this.resolve(this.resolve(given, 'read'), 'write');
+    this.checkChange(real, given);
+    return real;
+  }
+
+  /** For moving what has been judged already into the history, or out of it. */
+  withNothingHidden(): Sandbox {
+    return new Sandbox({ ...this.policy, deny: [], hidden: [] });
+  }
+
+  isDenied(real: string): boolean {
+    return this.#isCovered(real) || this.#isHidden(real);
+  }
+
+  isVisible(real: string): boolean {
+    return this.#isInside(real) && !this.isDenied(real);
   }
 
   /** A path and the links by which this request came to it. A `.env` may be a link to any name. */
@@ -112,7 +135,8 @@ export class Sandbox {
   }
 
   checkVisible(real: string): void {
-    if (this.isDenied(real)) throw denied('the path is, or holds, one that --deny covers.');
+    if (this.#isHidden(real)) throw denied(HISTORY);
+    if (this.#isCovered(real)) throw denied('the path is, or holds, one that --deny covers.');
   }
 
   /**
@@ -187,10 +211,18 @@ export class Sandbox {
     return this.policy.allowed.some((directory) => paths.contains(directory, path));
   }
 
+  #isHidden(real: string): boolean {
+    return this.policy.hidden.some((folder) =>
+      paths.contains(paths.fold(folder), paths.fold(real)),
+    );
+  }
+
   /** Moving an allowed directory loses it, and moving a link into its place would widen it. */
   #keepDirectories(real: string): void {
+    const holds = (path: string): boolean => paths.contains(paths.fold(real), paths.fold(path));
+    if (this.policy.hidden.some(holds)) throw denied(HISTORY);
     const kept = this.policy.entrances.flatMap((entrance) => [entrance.spelt, entrance.real]);
-    if (kept.some((path) => paths.contains(paths.fold(real), paths.fold(path)))) {
+    if (kept.some(holds)) {
       throw denied(`${real} is, or holds, an allowed directory.`);
     }
   }

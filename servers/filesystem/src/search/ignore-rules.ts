@@ -1,10 +1,10 @@
 import { join, relative, sep } from 'node:path';
 import { paths } from '@tenon-mcp/protocol/roots';
 import ignore, { type Ignore } from 'ignore';
-import { encodingOf } from '../files/encoding.ts';
 import { openFile, statOf } from '../files/open.ts';
 import { reasonFor } from '../sandbox/errors.ts';
 import { childOf, type RealPath, type Sandbox } from '../sandbox/sandbox.ts';
+import { encodingOf } from '../text/encoding.ts';
 
 const MAX_RULE_BYTES = 1024 * 1024;
 

@@ -1,12 +1,12 @@
 import { isUtf8 } from 'node:buffer';
 import { join } from 'node:path';
 import { FileError } from '@tenon-mcp/protocol/roots';
-import { type Encoding, encodingOf } from '../files/encoding.ts';
 import { CHUNK_BYTES, OpenFile, statExisting } from '../files/open.ts';
 import { openToRead, startOf } from '../files/protected.ts';
 import { BoundedLines, shown, withNotes } from '../reply.ts';
 import { reasonFor } from '../sandbox/errors.ts';
 import { childOf, type RealPath } from '../sandbox/sandbox.ts';
+import { type Encoding, encodingOf } from '../text/encoding.ts';
 import { NO_MATCHES } from './names.ts';
 import type { Walk } from './walk.ts';
 

@@ -118,7 +118,8 @@ export class Walk {
       const rules = outer?.withOwn(this.sandbox, folder, (wanted) =>
         entries.some(({ name }) => name === wanted),
       );
-      const mayBeDenied = this.sandbox.policy.deny.length > 0;
+      const { deny, hidden } = this.sandbox.policy;
+      const mayBeDenied = deny.length + hidden.length > 0;
       for (const entry of entries) {
         if (!this.mayGoOn()) return;
         const { name } = entry;

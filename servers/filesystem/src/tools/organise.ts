@@ -1,20 +1,19 @@
 import { basename } from 'node:path';
 import { ADDS, ALTERS, ToolError } from '@tenon-mcp/protocol';
-import { type ProtectedUse, paths } from '@tenon-mcp/protocol/roots';
+import { paths } from '@tenon-mcp/protocol/roots';
 import * as z from 'zod';
-import { askBeforeChanging } from '../consent.ts';
-import { defineTool, type Work } from '../define.ts';
-import { inNewFolders } from '../files/folders.ts';
+import { changing, type Plan, type Planning } from '../changes/perform.ts';
+import { confirm, defineTool } from '../define.ts';
 import { statExisting, statOf } from '../files/open.ts';
 import { usesToTransfer } from '../files/protected.ts';
-import { inTurn, lockPaths } from '../files/queue.ts';
-import { respell, Transfer } from '../files/transfer.ts';
-import { type Entry, removeSurveyed, survey } from '../files/tree.ts';
-import { shown, withNotes } from '../reply.ts';
+import { bytesOf, surveyToDelete } from '../files/tree.ts';
+import { counted, shown, withNotes } from '../reply.ts';
 import { childOf, parentOf, type RealPath, type Sandbox } from '../sandbox/sandbox.ts';
 
 const onePath = z.object({ path: z.string() });
 const twoPaths = z.object({ source: z.string(), destination: z.string() });
+type OnePath = z.output<typeof onePath>;
+type TwoPaths = z.output<typeof twoPaths>;
 
 export const createDirectory = defineTool({
   name: 'create_directory',
@@ -22,17 +21,20 @@ export const createDirectory = defineTool({
   description: 'Create a directory and its parents. It may already exist.',
   input: onePath,
   annotations: { ...ADDS, idempotentHint: true },
-  prepare: askBeforeChanging(() => []),
-  run: ({ path }, { sandbox, signal }): Promise<string> =>
-    inTurn(signal, async () => {
-      const real = sandbox.resolve(path, 'write');
-      using _locks = await lockPaths(sandbox, [real], signal);
-      return await inNewFolders(
-        sandbox,
-        real,
-        () => `Successfully created directory ${sandbox.name(path, real)}`,
-      );
-    }),
+  ...changing(async ({ path }: OnePath, { sandbox, lock }): Promise<Plan> => {
+    const real = sandbox.resolve(path, 'write');
+    await lock([real]);
+    return {
+      paths: [real],
+      uses: [],
+      async carryOut(begin): Promise<string> {
+        const reply = `Successfully created directory ${sandbox.name(path, real)}`;
+        if (statOf(sandbox, real)?.isDirectory()) return withNotes(reply, 'It was already there.');
+        (await begin(`Created the directory ${shown(real)}`)).makeFolders(real);
+        return reply;
+      },
+    };
+  }),
 });
 
 export const moveFile = defineTool({
@@ -41,20 +43,24 @@ export const moveFile = defineTool({
   description: 'Move or rename a file or directory. The destination must not exist.',
   input: twoPaths,
   annotations: ALTERS,
-  prepare: askBeforeChanging(async (input, context) => (await plan('move', input, context)).uses),
-  run: ({ source, destination }, { sandbox, signal }): Promise<string> =>
-    inTurn(signal, async () => {
-      const { from, to, uses } = await plan('move', { source, destination }, { sandbox, signal });
-      sandbox.protection.require(uses);
-      using _locks = await lockPaths(sandbox, [from, to], signal);
+  ...changing(
+    async ({ source, destination }: TwoPaths, { sandbox, signal, lock }): Promise<Plan> => {
+      const from = sandbox.resolve(source, 'remove');
+      const found = resolveDestination(sandbox, destination, from);
       // readme.md to README.md, on a disk that ignores case.
-      const respelt = childOf(parentOf(to), basename(destination));
-      const isRespelling =
-        to === from && respelt !== from && paths.fold(respelt) === paths.fold(from);
-      if (isRespelling) respell(sandbox, from, respelt);
-      else await new Transfer(sandbox, from, to, signal).move();
-      return `Successfully moved ${sandbox.name(source, from)} to ${sandbox.name(destination, to)}`;
-    }),
+      const respelt = childOf(parentOf(found), basename(destination));
+      const to = found === from && paths.fold(respelt) === paths.fold(from) ? respelt : found;
+      await lock([from, to]);
+      return {
+        paths: [from, to],
+        uses: await usesToTransfer(sandbox, 'move', from, to, signal),
+        async carryOut(begin): Promise<string> {
+          await (await begin(`Moved ${shown(from)} to ${shown(to)}`)).move(from, to);
+          return `Successfully moved ${sandbox.name(source, from)} to ${sandbox.name(destination, to)}`;
+        },
+      };
+    },
+  ),
 });
 
 export const copyFile = defineTool({
@@ -63,84 +69,63 @@ export const copyFile = defineTool({
   description: 'Copy a file or directory. The destination must not exist.',
   input: twoPaths,
   annotations: ADDS,
-  prepare: askBeforeChanging(async (input, context) => (await plan('copy', input, context)).uses),
-  run: ({ source, destination }, { sandbox, signal }): Promise<string> =>
-    inTurn(signal, async () => {
-      const { from, to, uses } = await plan('copy', { source, destination }, { sandbox, signal });
-      sandbox.protection.require(uses);
-      using _locks = await lockPaths(sandbox, [to], signal);
-      const transfer = new Transfer(sandbox, from, to, signal);
-      await transfer.copy();
-      const lost = [...transfer.lostAttributes].map(shown).join(', ');
-      return withNotes(
-        `Successfully copied ${sandbox.name(source, from)} to ${sandbox.name(destination, to)}`,
-        lost && `The copy could not be given ${lost}. Where that is an ACL, only you have access.`,
-      );
-    }),
+  ...changing(
+    async ({ source, destination }: TwoPaths, { sandbox, signal, lock }): Promise<Plan> => {
+      const from = sandbox.resolve(source, 'read');
+      const to = resolveDestination(sandbox, destination, from);
+      await lock([to]);
+      return {
+        paths: [to],
+        uses: await usesToTransfer(sandbox, 'copy', from, to, signal),
+        async carryOut(begin): Promise<string> {
+          // The source is not named: it may not be allowed where the copy is.
+          const operation = await begin(`Made the copy ${shown(to)}`);
+          const lost = (await operation.copy(from, to)).map(shown).join(', ');
+          return withNotes(
+            `Successfully copied ${sandbox.name(source, from)} to ${sandbox.name(destination, to)}`,
+            lost &&
+              `The copy could not be given ${lost}. Where that is an ACL, only you have access.`,
+          );
+        },
+      };
+    },
+  ),
 });
 
 export const deletePath = defineTool({
   name: 'delete_path',
   title: 'Delete',
-  description: 'Permanently delete a file, a link, or a directory with all in it.',
-  input: onePath,
+  description: 'Delete a file, a link, or a directory with all in it.',
+  input: onePath.extend({ confirm }),
   annotations: ALTERS,
-  async prepare({ path }, { ask, sandbox, signal }): Promise<{ path: string; agreed: number }> {
-    if (!ask.can('elicitation')) return { path, agreed: Infinity };
-    const { real, entries, uses } = await inTurn(signal, () =>
-      planDelete(path, { sandbox, signal }),
-    );
-    await sandbox.protection.ask(ask, uses);
-    sandbox.protection.require(uses);
-    const count = entries.length;
-    if (count > 1) {
-      const contents = count === 2 ? 'the 1 item' : `the ${count - 1} items`;
-      const question = `Permanently delete ${shown(real)} and ${contents} in it?`;
-      const form = z.object({ confirm: z.boolean().meta({ title: 'Delete' }) });
-      const answer = await ask.user('confirm', question, form);
-      if (!answer?.confirm) throw new ToolError('The user declined. Nothing was deleted.');
-    }
-    return { path, agreed: count };
-  },
-  run: ({ path, agreed }, { sandbox, signal }): Promise<string> =>
-    inTurn(signal, async () => {
-      using _locks = await lockPaths(sandbox, [sandbox.resolve(path, 'remove')], signal);
-      const { real, entries, uses } = await planDelete(path, { sandbox, signal });
-      sandbox.protection.require(uses);
-      if (entries.length > agreed)
-        throw new ToolError(`${path} has just grown. Nothing was deleted.`);
-      await removeSurveyed(sandbox, entries, signal);
-      return `Successfully deleted ${sandbox.name(path, real)}`;
-    }),
+  ...changing(planDelete),
 });
 
-async function plan(
-  verb: 'move' | 'copy',
-  { source, destination }: z.output<typeof twoPaths>,
-  { sandbox, signal }: Work,
-): Promise<{ from: RealPath; to: RealPath; uses: ProtectedUse[] }> {
-  const from = sandbox.resolve(source, verb === 'move' ? 'remove' : 'read');
-  const to = resolveDestination(sandbox, destination, from);
-  // A bare repository could take the place of one that the git server was given.
-  if (statExisting(sandbox, from).isDirectory() && statOf(sandbox, childOf(from, 'HEAD')))
-    sandbox.checkEntry(childOf(from, 'HEAD'));
-  return { from, to, uses: await usesToTransfer(sandbox, verb, from, to, signal) };
+async function planDelete({ path }: OnePath, { sandbox, signal, lock }: Planning): Promise<Plan> {
+  const real = sandbox.resolve(path, 'remove');
+  await lock([real]);
+  const entries = await surveyToDelete(sandbox, real, signal);
+  const isSweeping = entries.length > 1;
+  const contents = isSweeping ? ` and the ${counted(entries.length - 1, 'item')} in it` : '';
+  const what = shown(real) + contents;
+  return {
+    paths: [real],
+    uses: await usesToTransfer(sandbox, 'delete', real, undefined, signal),
+    loss: { action: `delete ${what}`, bytes: bytesOf(entries), isMoved: true, isSweeping },
+    async carryOut(begin): Promise<string> {
+      await (await begin(`Deleted ${what}`)).remove(entries);
+      return `Successfully deleted ${sandbox.name(path, real)}${contents}`;
+    },
+  };
 }
 
 function resolveDestination(sandbox: Sandbox, given: string, from: RealPath): RealPath {
   const real = sandbox.resolve(given, 'add', from);
-  if (!/[\\/]$/.test(given) || statExisting(sandbox, from).isDirectory()) return real;
+  const isFolder = statExisting(sandbox, from).isDirectory();
+  // A bare repository could take the place of one that the git server was given.
+  if (isFolder && statOf(sandbox, childOf(from, 'HEAD'))) sandbox.checkEntry(childOf(from, 'HEAD'));
+  if (isFolder || !/[\\/]$/.test(given)) return real;
   throw new ToolError(
     `${given} names a directory. Give the full new name: ${given}${basename(from)}`,
   );
-}
-
-async function planDelete(
-  path: string,
-  { sandbox, signal }: Work,
-): Promise<{ real: RealPath; entries: Entry[]; uses: ProtectedUse[] }> {
-  const real = sandbox.resolve(path, 'remove');
-  const entries = await survey(sandbox, real, signal);
-  for (const entry of entries) sandbox.checkEntry(entry.real);
-  return { real, entries, uses: await usesToTransfer(sandbox, 'delete', real, undefined, signal) };
 }

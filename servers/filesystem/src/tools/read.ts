@@ -4,10 +4,10 @@ import * as z from 'zod';
 import { askBeforeReading } from '../consent.ts';
 import { defineTool, type FileContext, type Work } from '../define.ts';
 import { blockTypeOf, readMedia } from '../files/media.ts';
-import { type PageRequest, Pager } from '../files/page.ts';
 import { openToRead } from '../files/protected.ts';
 import { MAX_REPLY_CHARS, withNotes } from '../reply.ts';
 import { reasonFor } from '../sandbox/errors.ts';
+import { type PageRequest, Pager } from '../text/page.ts';
 
 const SEPARATOR = '\n---\n';
 /** A smaller start of a file is not worth showing. */
@@ -84,9 +84,9 @@ export const readMediaFile = defineTool({
   input: z.object({ path: z.string() }),
   annotations: READS,
   prepare: askBeforeReading(({ path }) => [path]),
-  async run({ path }, { sandbox }): Promise<ContentBlock> {
-    const real = sandbox.resolve(path, 'read');
-    const { data, mimeType } = await readMedia(sandbox, real);
+  async run({ path }, context): Promise<ContentBlock> {
+    const real = context.sandbox.resolve(path, 'read');
+    const { data, mimeType } = await readMedia(context, real);
     const uri = pathToFileURL(real).href;
     if (typeof data === 'string')
       return { type: 'resource', resource: { uri, mimeType, text: data } };
@@ -100,5 +100,6 @@ export const readMediaFile = defineTool({
 
 async function readPage(path: string, request: PageRequest, context: Work): Promise<string> {
   using file = openToRead(context.sandbox, context.sandbox.resolve(path, 'read'));
+  context.shown.note(file);
   return await new Pager(file, request, () => context.signal).read();
 }

@@ -1,123 +1,91 @@
-import type { Stats } from 'node:fs';
 import { ALTERS } from '@tenon-mcp/protocol';
-import { FileError, type ProtectedUse } from '@tenon-mcp/protocol/roots';
+import { FileError } from '@tenon-mcp/protocol/roots';
 import * as z from 'zod';
-import { askBeforeChanging } from '../consent.ts';
-import { defineTool } from '../define.ts';
-import { fencedDiff } from '../files/diff.ts';
-import { applyEdits } from '../files/edit.ts';
-import { type Encoding, encodingOf } from '../files/encoding.ts';
-import { openFile } from '../files/open.ts';
-import { usesToChange, usesToRead } from '../files/protected.ts';
-import { inTurn, lockPaths } from '../files/queue.ts';
-import { appendText, MAX_EDIT_BYTES, writeText } from '../files/text.ts';
-import { replaceContent } from '../files/write.ts';
-import { withNotes } from '../reply.ts';
-import type { RealPath, Sandbox } from '../sandbox/sandbox.ts';
+import { type Begin, changing, type Plan, type Planning } from '../changes/perform.ts';
+import { confirm, defineTool, type Work } from '../define.ts';
+import { openFile, statOf } from '../files/open.ts';
+import { startOf, usesToChange, usesToRead } from '../files/protected.ts';
+import { sourceOf } from '../files/source.ts';
+import type { Caveat } from '../files/write.ts';
+import { counted, shown, withCommas, withNotes } from '../reply.ts';
+import type { RealPath } from '../sandbox/sandbox.ts';
+import { checkNoCutNote } from '../text/cut-notes.ts';
+import { countLines, encodeToAppend, encodeToReplace } from '../text/format.ts';
 
-interface Plan {
-  real: RealPath;
-  uses: ProtectedUse[];
-}
+const input = z.object({
+  path: z.string(),
+  content: z.string(),
+  append: z.boolean().optional(),
+  confirm,
+});
+
+type Writer = (real: RealPath, text: string, work: Work, begin: Begin) => Promise<Caveat[]>;
 
 export const writeFile = defineTool({
   name: 'write_file',
   title: 'Write file',
   description: 'Create or overwrite a file, or append to it. Makes parent folders.',
-  input: z.object({ path: z.string(), content: z.string(), append: z.boolean().optional() }),
+  input,
   annotations: ALTERS,
-  prepare: askBeforeChanging(
-    ({ path, append }, { sandbox }) => planWrite(sandbox, path, append).uses,
-  ),
-  run: ({ path, content, append }, { sandbox, signal }): Promise<string> =>
-    inTurn(signal, async () => {
-      const { real, uses } = planWrite(sandbox, path, append);
-      sandbox.protection.require(uses);
-      using _locks = await lockPaths(sandbox, [real], signal);
-      const caveats = await (append ? appendText : writeText)(sandbox, real, content, signal);
-      return withNotes(`Successfully wrote to ${sandbox.name(path, real)}`, ...caveats);
-    }),
+  ...changing(planWrite),
 });
 
-export const editFile = defineTool({
-  name: 'edit_file',
-  title: 'Edit file',
-  description:
-    'Replace text in a file and show the diff. Each oldText must occur once, unless replaceAll. ' +
-    'All edits apply, in order, or none.',
-  input: z.object({
-    path: z.string(),
-    edits: z
-      .array(
-        z.object({ oldText: z.string(), newText: z.string(), replaceAll: z.boolean().optional() }),
-      )
-      .max(1000),
-    dryRun: z.boolean().optional().describe('Only show the diff'),
-  }),
-  annotations: ALTERS,
-  prepare: askBeforeChanging(
-    ({ path, dryRun }, { sandbox }) => planEdit(sandbox, path, dryRun).uses,
-  ),
-  run: ({ path, edits, dryRun }, { sandbox, signal }): Promise<string> =>
-    inTurn(signal, async () => {
-      const { real, uses } = planEdit(sandbox, path, dryRun);
-      sandbox.protection.require(uses);
-      using _locks = await lockPaths(sandbox, [real], signal);
-      const { text, encoding, stats } = readForEdit(sandbox, real);
-      // Lines that end in CR alone are edited, and shown, as if they ended in LF.
-      const isCr = encoding.lineBreak === '\r';
-      const plain = (lines: string): string => (isCr ? lines.replaceAll(/\r\n?/g, '\n') : lines);
-      const before = plain(text);
-      const after = await applyEdits(
-        before,
-        edits.map((edit) => ({
-          ...edit,
-          oldText: plain(edit.oldText),
-          newText: plain(edit.newText),
-        })),
-        signal,
-      );
-      const body = encoding.encode(isCr ? after.replaceAll('\n', '\r') : after);
-      const diff = fencedDiff(real, before, after);
-      if (dryRun) return withNotes(diff, 'Dry run: nothing was written.');
-      if (after === before) return withNotes(diff, 'The edits change nothing.');
-      const bytes = Buffer.concat([encoding.mark, body]);
-      return withNotes(diff, await replaceContent(sandbox, real, bytes, signal, stats));
-    }),
-});
-
-/** Credentials that the model has not seen are not its to overwrite. */
-function planWrite(sandbox: Sandbox, path: string, append = false): Plan {
+async function planWrite(
+  { path, content, append }: z.output<typeof input>,
+  planning: Planning,
+): Promise<Plan> {
+  const { sandbox } = planning;
   if (/[\\/]$/.test(path)) throw new FileError(`${path} names a directory. Use create_directory.`);
-  const real = append ? resolveExisting(sandbox, path) : sandbox.resolve(path, 'write');
-  const overwritten = append ? [] : usesToRead(sandbox, real, 'overwrite');
-  return { real, uses: [...overwritten, ...usesToChange(sandbox, real)] };
-}
-
-/** Even an edit that misses shows some of the file. */
-function planEdit(sandbox: Sandbox, path: string, dryRun = false): Plan {
-  const real = resolveExisting(sandbox, path);
-  const read = usesToRead(sandbox, real, dryRun ? 'read' : 'read and edit');
-  return { real, uses: [...read, ...(dryRun ? [] : usesToChange(sandbox, real))] };
-}
-
-/** The file that reading `path` would find, judged for writing. */
-function resolveExisting(sandbox: Sandbox, path: string): RealPath {
-  const real = sandbox.resolve(sandbox.resolve(path, 'read'), 'write');
-  sandbox.checkChange(real, path);
-  return real;
-}
-
-function readForEdit(
-  sandbox: Sandbox,
-  real: RealPath,
-): { text: string; encoding: Encoding; stats: Stats } {
-  using file = openFile(sandbox, real);
-  const bytes = file.readWhole(MAX_EDIT_BYTES, 'It cannot be edited here.');
-  const encoding = encodingOf(bytes);
+  const real = append ? sandbox.resolveExisting(path) : sandbox.resolve(path, 'write');
+  await planning.lock([real]);
+  const old = statOf(sandbox, real);
+  const write = !old ? create : append ? extend : replace;
+  // Credentials that the model has not seen are not its to overwrite.
+  const uses = [
+    ...(append ? [] : usesToRead(sandbox, real, 'overwrite')),
+    ...usesToChange(sandbox, real),
+  ];
   return {
-    text: encoding.decode(bytes.subarray(encoding.mark.length), real),
-    encoding,
-    stats: file.stats,
+    paths: [real],
+    uses,
+    loss:
+      old?.size && !append ? { action: `overwrite ${shown(real)}`, bytes: old.size } : undefined,
+    async carryOut(begin): Promise<string> {
+      checkNoCutNote(content, () => {
+        using file = old?.isFile() && !append ? openFile(sandbox, real) : undefined;
+        return file ? startOf(file) : '';
+      });
+      const caveats = await write(real, content, planning, begin);
+      return withNotes(`Successfully wrote to ${sandbox.name(path, real)}`, ...caveats);
+    },
   };
 }
+
+const create: Writer = async (real, text, { signal }, begin) => {
+  const content = sourceOf(encodeToReplace(undefined, text).bytes);
+  const lines = counted(await countLines(content, signal), 'line');
+  const operation = await begin(`Created ${shown(real)} with ${lines}`, `Created with ${lines}`);
+  await operation.create(real, content);
+  return [];
+};
+
+const replace: Writer = async (real, text, { sandbox, shown: shownFiles, signal }, begin) => {
+  using file = openFile(sandbox, real);
+  const { bytes, caveats } = encodeToReplace(file, text);
+  shownFiles.checkFresh(file);
+  const content = sourceOf(bytes);
+  const [before, after] = [await countLines(file, signal), await countLines(content, signal)];
+  const summary = `Replaced ${counted(before, 'line')} with ${withCommas(after)}`;
+  const operation = await begin(`${summary} in ${shown(real)}`, summary);
+  return [await operation.write(file, content), ...caveats];
+};
+
+const extend: Writer = async (real, text, { sandbox, signal }, begin) => {
+  using file = openFile(sandbox, real);
+  const { bytes, caveats } = encodeToAppend(file, text);
+  if (bytes.length === 0) return [];
+  const summary = `Appended ${counted(await countLines(sourceOf(Buffer.from(text)), signal), 'line')}`;
+  const operation = await begin(`${summary} to ${shown(real)}`, summary);
+  await operation.append(file, bytes);
+  return caveats;
+};

@@ -54,9 +54,20 @@ export function snapshot(top, prefix = '') {
   return Object.assign({}, ...entries);
 }
 
+/** A path for a history, which any user can make. */
+export function newHistory(parent = tmpdir()) {
+  const at = scratch({}, parent);
+  chmodSync(at(), 0o777);
+  return at('history');
+}
+
 /** The built server in a process of its own. `ok` and `fails` call a tool and give its text. */
-export async function start(args, { launch = [process.execPath, BUNDLE], ...options } = {}) {
-  const server = spawnServer(launch[0], [...launch.slice(1), ...args], options);
+export async function start(
+  args,
+  { launch = [process.execPath, BUNDLE], history = newHistory(), ...options } = {},
+) {
+  const env = { ...process.env, ...options.env, TENON_HISTORY_DIR: history };
+  const server = spawnServer(launch[0], [...launch.slice(1), ...args], { ...options, env });
   onTestFinished(() => server.child.kill('SIGKILL') && server.exited);
   await server.client.open();
   const call = (name, input) => server.client.request('tools/call', { name, arguments: input });
@@ -66,7 +77,7 @@ export async function start(args, { launch = [process.execPath, BUNDLE], ...opti
     expect(result.isError ?? false, `${name}: ${text.slice(0, 300)}`).toBe(isError);
     return text;
   };
-  return { ...server, call, ok: expecting(false), fails: expecting(true) };
+  return { ...server, history, call, ok: expecting(false), fails: expecting(true) };
 }
 
 /** A scratch folder with a server on it. */

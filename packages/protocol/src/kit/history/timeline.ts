@@ -17,8 +17,10 @@ export interface View<Data> {
 export interface Target<Data> {
   /** The id that the caller knows it by. */
   id: number;
-  /** That change or, if it was undone and redone, the redo: its data is the current one. */
+  /** That change or, if it was undone and redone, the latest redo. The undo `undoes` this one. */
   change: Change<Data>;
+  /** The change that was asked for, and then its redos. A forced redo holds later work too. */
+  versions: [Change<Data>, ...Change<Data>[]];
   /** Undos of it that a kill or an error stopped. */
   interrupted: Change<Data>[];
   /** The visible changes since then that still stand, newest first. */
@@ -102,17 +104,19 @@ function targetOf<Data>(
       `Change ${id} is already undone, by change ${undoneBy}. Undo that one to bring it back.`,
     );
   }
-  let change = asked;
+  const chain = [asked];
   for (const next of later.toReversed()) {
-    if (next.undoes === change.id && !next.isPending) change = next;
+    if (next.undoes === chain.at(-1)?.id && !next.isPending) chain.push(next);
   }
+  const change = chain.at(-1) ?? asked;
   // A redo can have been given more paths, by force.
   if (!view.isVisible(change))
     throw new ToolError(`Change ${id} has paths that are not allowed now.`);
-  const since = later.filter((one) => one.id > change.id && view.isVisible(one));
+  const since = later.filter(view.isVisible);
   return {
     id,
     change,
+    versions: [asked, ...chain.filter((_, index) => index > 0 && index % 2 === 0)],
     interrupted: since.filter(({ undoes }) => undoes === change.id),
     later: since.filter(({ undoneBy, undoes }) => !undoneBy && !undoes),
   };

@@ -1,7 +1,7 @@
 import { FileError } from '@tenon-mcp/protocol/roots';
+import type { OpenFile } from '../files/open.ts';
 import { clip, withNotes } from '../reply.ts';
-import { type Encoding, encodingOf, SAMPLE_BYTES } from './encoding.ts';
-import type { OpenFile } from './open.ts';
+import { type Encoding, encodingOf } from './encoding.ts';
 
 /** No character takes more bytes for each of its UTF-16 units. */
 const MAX_BYTES_PER_CHAR = 3;
@@ -26,7 +26,7 @@ export class Pager {
   /** `signal` is asked for only when a read is long enough to need it. */
   constructor(file: OpenFile, request: PageRequest, signal: () => AbortSignal) {
     this.#file = file;
-    this.#encoding = encodingOf(file.readAt(0, SAMPLE_BYTES), file.readEnd);
+    this.#encoding = encodingOf(file.start, file.readEnd);
     this.#request = request;
     this.#signal = signal;
   }

@@ -1,10 +1,9 @@
-import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { acquireLock } from '@tenon-mcp/protocol/lock';
 import { paths } from '@tenon-mcp/protocol/roots';
 import pLimit from 'p-limit';
+import { statOf } from '../files/open.ts';
 import { gitDirectoryAround, mayBuildGitDirectory } from '../sandbox/git-files.ts';
 import type { RealPath, Sandbox } from '../sandbox/sandbox.ts';
-import { statOf } from './open.ts';
 
 const oneAtATime = pLimit(1);
 
@@ -47,12 +46,4 @@ export async function lockPaths(
     throw error;
   }
   return { [Symbol.dispose]: release };
-}
-
-/** Lets other requests run, and throws if a cancellation of this one was among them. */
-export async function checkpoint(signal: AbortSignal | undefined): Promise<void> {
-  // One turn of the event loop may end before input is polled.
-  await yieldToOthers();
-  await yieldToOthers();
-  signal?.throwIfAborted();
 }

@@ -1,8 +1,8 @@
 import { FileError } from '@tenon-mcp/protocol/roots';
+import { checkpoint } from '../files/checkpoint.ts';
 import { findReindented, omitsIndentation } from './indentation.ts';
 import { LineEndKeeper, toLf } from './line-ends.ts';
 import { lineNumbersAt, nearestLines, occurrences, type Replacement } from './match.ts';
-import { checkpoint } from './queue.ts';
 
 const MAX_RESULT_CHARS = 64 * 1024 * 1024;
 const MAX_LINES_NAMED = 20;

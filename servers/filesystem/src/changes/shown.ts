@@ -1,0 +1,48 @@
+import { FileError, paths } from '@tenon-mcp/protocol/roots';
+import type { OpenFile } from '../files/open.ts';
+import { relocated } from '../files/tree.ts';
+import type { RealPath } from '../sandbox/sandbox.ts';
+
+const MAX_FILES = 10_000;
+
+/** Each file as one caller last saw or wrote it, so that an overwrite cannot take unseen work. */
+export class ShownFiles {
+  readonly #versions = new Map<RealPath, string>();
+
+  note(file: OpenFile): void {
+    this.#versions.delete(file.real);
+    this.#versions.set(file.real, versionOf(file));
+    if (this.#versions.size <= MAX_FILES) return;
+    const [oldest] = this.#versions.keys();
+    this.#versions.delete(oldest as RealPath);
+  }
+
+  isStale(file: OpenFile): boolean {
+    const shown = this.#versions.get(file.real);
+    return shown !== undefined && shown !== versionOf(file);
+  }
+
+  checkFresh(file: OpenFile): void {
+    if (!this.isStale(file)) return;
+    throw new FileError(
+      `Someone else has changed ${file.real} since you last saw it, and overwriting it would lose that. ` +
+        'Nothing was written. Read it again first, or change it with edit_file.',
+    );
+  }
+
+  /** What was seen of `from`, and under it, goes along to `to`. Without `to` it is forgotten. */
+  relocate(from: RealPath, to?: RealPath): void {
+    if (to) this.relocate(to);
+    for (const [real, version] of [...this.#versions]) {
+      if (!paths.contains(from, real)) continue;
+      this.#versions.delete(real);
+      if (to) this.#versions.set(relocated(real, from, to), version);
+    }
+  }
+}
+
+/** A small file goes by its content alone, so that saving it unchanged is no change. */
+function versionOf({ start, stats }: OpenFile): string {
+  const checksum = process.getBuiltinModule('node:zlib').crc32(start);
+  return `${stats.size} ${checksum} ${stats.size > start.length ? stats.mtimeMs : ''}`;
+}

@@ -1,0 +1,53 @@
+// What the history holds of a change to files, in its format 1. A step is saved before it is taken,
+// so the last step of a pending change may not have happened.
+
+import type { RealPath } from '../sandbox/sandbox.ts';
+
+export const KIND = 'files';
+
+export interface Steps {
+  /** Names the change's temporary files. */
+  token: string;
+  steps: Step[];
+}
+
+export type Step = Written | Added | Removed | Moved;
+
+/** A file's content was replaced from `offset` on. The payload holds the old bytes from there. */
+export interface Written {
+  type: 'written';
+  path: RealPath;
+  payload: string;
+  offset: number;
+  /** The SHA-256 of the old bytes from `offset` on, and of the new ones. */
+  before: string;
+  after: string;
+  mode: number;
+  /** Set for an append and its undos, which keep the file that a program may be logging to. */
+  inPlace: boolean;
+}
+
+/** A file, a link or a tree came to be where nothing was. */
+export interface Added {
+  type: 'added';
+  path: RealPath;
+  fingerprint: string;
+}
+
+/** A file, a link or a tree was moved into the history, and is the payload. */
+export interface Removed {
+  type: 'removed';
+  path: RealPath;
+  payload: string;
+}
+
+/** What stood at `from` now stands at `path`. */
+export interface Moved {
+  type: 'moved';
+  path: RealPath;
+  from: RealPath;
+}
+
+export function pathsOf(step: Step): RealPath[] {
+  return step.type === 'moved' ? [step.from, step.path] : [step.path];
+}

@@ -1,0 +1,91 @@
+import { rmSync } from 'node:fs';
+import type { Change, Target, Timeline } from '@tenon-mcp/protocol/history';
+import { FileError } from '@tenon-mcp/protocol/roots';
+import { statOf } from '../files/open.ts';
+import { temporaryBeside } from '../files/write.ts';
+import { withNotes } from '../reply.ts';
+import type { RealPath, Sandbox } from '../sandbox/sandbox.ts';
+import type { Plan, Planning } from './perform.ts';
+import { Reversal } from './reversal.ts';
+import { pathsOf, type Steps } from './steps.ts';
+
+const MAX_CONFLICTS_NAMED = 10;
+
+export interface UndoRequest {
+  id?: number;
+  force?: boolean;
+}
+
+export function isVisible(sandbox: Sandbox, change: Change<Steps>): boolean {
+  return change.paths.every((path) => sandbox.isVisible(path));
+}
+
+export async function planUndo({ id, force }: UndoRequest, planning: Planning): Promise<Plan> {
+  const { sandbox, principal, isRehearsal } = planning;
+  const timeline = planning.timeline as Timeline<Steps>;
+  const neverHappened = new Set<number>();
+  const view = {
+    principal,
+    isVisible: (change: Change<Steps>): boolean =>
+      !neverHappened.has(change.id) && isVisible(sandbox, change),
+  };
+  for (let target = timeline.target(id, view); ; target = timeline.target(id, view)) {
+    await planning.lock(target.change.paths as RealPath[]);
+    // Another server may have finished it, or undone it, while we waited for the lock.
+    const current = timeline.target(id, view);
+    if (current.change.id !== target.change.id) continue;
+    const { change, interrupted } = current;
+    const stopped = change.isPending ? [change, ...interrupted] : interrupted;
+    if (!isRehearsal) for (const one of stopped) removeLeftovers(sandbox, one);
+    const reversal = await Reversal.of(current, planning);
+    if (!change.isPending || reversal.actions.length + reversal.conflicts.length > 0) {
+      return planOf(current, reversal, force);
+    }
+    if (!isRehearsal) await timeline.history.forget(change);
+    if (id !== undefined)
+      throw new FileError(`Change ${id} was interrupted before it took effect.`);
+    neverHappened.add(current.id);
+  }
+}
+
+function planOf({ id, change, versions }: Target<Steps>, reversal: Reversal, force = false): Plan {
+  const { actions, conflicts, uses, notes, lostBytes } = reversal;
+  const inTheWay = conflicts.slice(0, MAX_CONFLICTS_NAMED).join('; ');
+  if (conflicts.length > 0 && !force) {
+    throw new FileError(
+      `Change ${id} was not undone, because later work stands in the way: ${inTheWay}. ` +
+        'Undo that first, or use force, which records it and then goes over it.',
+    );
+  }
+  const original = versions[0].effect.replace(/^Undid change \d+ \((.*)\)$/s, '$1');
+  const effect = `Undid change ${id} (${original})`;
+  return {
+    paths: change.paths as RealPath[],
+    uses,
+    loss:
+      lostBytes === undefined
+        ? undefined
+        : { action: `undo change ${id}`, bytes: lostBytes, isMoved: true },
+    undoes: change.id,
+    async carryOut(begin): Promise<string> {
+      const operation = await begin(effect);
+      for (const action of actions) await action(operation);
+      return withNotes(
+        `${effect}.`,
+        ...notes,
+        actions.length === 0 && 'Nothing was left to take back.',
+        conflicts.length > 0 && `Forced: ${inTheWay}. Undoing this undo brings that back.`,
+      );
+    },
+  };
+}
+
+/** The temporary files that a kill left. */
+function removeLeftovers(sandbox: Sandbox, { data }: Change<Steps>): void {
+  for (const path of data.steps.flatMap(pathsOf)) {
+    const temporary = temporaryBeside(path, data.token);
+    if (!sandbox.isVisible(temporary) || !statOf(sandbox, temporary)) continue;
+    using pinned = sandbox.pin(temporary);
+    rmSync(pinned.path, { recursive: true });
+  }
+}

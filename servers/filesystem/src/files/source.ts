@@ -1,0 +1,31 @@
+import { checkpoint } from './checkpoint.ts';
+import { CHUNK_BYTES } from './open.ts';
+
+/** Bytes that may be too many to hold: an open file, or a buffer. */
+export interface Source {
+  size: number;
+  readAt(position: number, length: number): Buffer;
+}
+
+export function sourceOf(bytes: Buffer): Source {
+  return {
+    size: bytes.length,
+    readAt: (position, length): Buffer => bytes.subarray(position, position + length),
+  };
+}
+
+/** What `source` holds from `offset` on. */
+export function tailOf(source: Source, offset: number): Source {
+  return {
+    size: Math.max(source.size - offset, 0),
+    readAt: (position, length): Buffer => source.readAt(offset + position, length),
+  };
+}
+
+/** Lets other requests run between blocks. A small source costs no turn of the event loop. */
+export async function* blocksOf(source: Source, signal: AbortSignal): AsyncGenerator<Buffer> {
+  for (let position = 0; position < source.size; position += CHUNK_BYTES) {
+    if (position > 0) await checkpoint(signal);
+    yield source.readAt(position, CHUNK_BYTES);
+  }
+}

@@ -1,0 +1,82 @@
+import { ALTERS } from '@tenon-mcp/protocol';
+import * as z from 'zod';
+import { type Begin, changing, type Plan, type Planning } from '../changes/perform.ts';
+import { confirm, defineTool, type Work } from '../define.ts';
+import { openFile, statExisting } from '../files/open.ts';
+import { usesToChange, usesToRead } from '../files/protected.ts';
+import { sourceOf } from '../files/source.ts';
+import { counted, shown, withNotes } from '../reply.ts';
+import type { RealPath } from '../sandbox/sandbox.ts';
+import { checkNoCutNote } from '../text/cut-notes.ts';
+import { fencedDiff } from '../text/diff.ts';
+import { applyEdits } from '../text/edit.ts';
+import { encodingOf } from '../text/encoding.ts';
+import { MAX_EDIT_BYTES } from '../text/format.ts';
+
+const input = z.object({
+  path: z.string(),
+  edits: z
+    .array(
+      z.object({ oldText: z.string(), newText: z.string(), replaceAll: z.boolean().optional() }),
+    )
+    .max(1000),
+  dryRun: z.boolean().optional().describe('Only show the diff'),
+  confirm,
+});
+type Input = z.output<typeof input>;
+
+export const editFile = defineTool({
+  name: 'edit_file',
+  title: 'Edit file',
+  description:
+    'Replace text in a file and show the diff. Each oldText must occur once, unless replaceAll. ' +
+    'All edits apply, in order, or none.',
+  input,
+  annotations: ALTERS,
+  ...changing(planEdit),
+});
+
+async function planEdit(request: Input, planning: Planning): Promise<Plan> {
+  const { sandbox } = planning;
+  const real = sandbox.resolveExisting(request.path);
+  const carryOut = (begin: Begin): Promise<string> => edit(real, request, planning, begin);
+  // Even an edit that misses shows some of the file.
+  if (request.dryRun) return { paths: [real], uses: usesToRead(sandbox, real), carryOut };
+  await planning.lock([real]);
+  return {
+    paths: [real],
+    uses: [...usesToRead(sandbox, real, 'read and edit'), ...usesToChange(sandbox, real)],
+    loss: { action: `edit ${shown(real)}`, bytes: statExisting(sandbox, real).size },
+    carryOut,
+  };
+}
+
+async function edit(
+  real: RealPath,
+  { edits, dryRun }: Input,
+  { sandbox, signal }: Work,
+  begin: Begin,
+): Promise<string> {
+  using file = openFile(sandbox, real);
+  const bytes = file.readWhole(MAX_EDIT_BYTES, 'It cannot be edited here.');
+  const encoding = encodingOf(bytes);
+  // Lines that end in CR alone are edited, and shown, as if they ended in LF.
+  const isCr = encoding.lineBreak === '\r';
+  const plain = (lines: string): string => (isCr ? lines.replaceAll(/\r\n?/g, '\n') : lines);
+  const before = plain(encoding.decode(bytes.subarray(encoding.mark.length), real));
+  for (const { newText } of edits) checkNoCutNote(newText, () => before);
+  const after = await applyEdits(
+    before,
+    edits.map((one) => ({ ...one, oldText: plain(one.oldText), newText: plain(one.newText) })),
+    signal,
+  );
+  const body = encoding.encode(isCr ? after.replaceAll('\n', '\r') : after);
+  const diff = fencedDiff(real, before, after);
+  if (dryRun) return withNotes(diff, 'Dry run: nothing was written.');
+  if (after === before) return withNotes(diff, 'The edits change nothing.');
+  const operation = await begin(`Made ${counted(edits.length, 'edit')} in ${shown(real)}`);
+  return withNotes(
+    diff,
+    await operation.write(file, sourceOf(Buffer.concat([encoding.mark, body]))),
+  );
+}

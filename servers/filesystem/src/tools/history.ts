@@ -1,0 +1,42 @@
+import { ALTERS, READS } from '@tenon-mcp/protocol';
+import type { Timeline } from '@tenon-mcp/protocol/history';
+import { paths } from '@tenon-mcp/protocol/roots';
+import * as z from 'zod';
+import { changing } from '../changes/perform.ts';
+import type { Steps } from '../changes/steps.ts';
+import { isVisible, planUndo, type UndoRequest } from '../changes/undo.ts';
+import { confirm, defineTool } from '../define.ts';
+
+export const listChanges = defineTool({
+  name: 'list_changes',
+  title: 'List changes',
+  description: 'List recent changes, newest first: id, time and effect.',
+  input: z.object({
+    path: z.string().optional().describe('Only those of this file or directory'),
+    offset: z.int().min(0).optional(),
+  }),
+  annotations: READS,
+  run({ path, offset }, { sandbox, timeline }): string {
+    const names = path === undefined ? undefined : sandbox.namesOf(sandbox.resolve(path, 'read'));
+    // A folder that was moved or deleted took the path with it.
+    const touches = (changed: string): boolean =>
+      names?.some((name) => paths.contains(name, changed) || paths.contains(changed, name)) ?? true;
+    return (timeline as Timeline<Steps>).list(
+      (change) => isVisible(sandbox, change) && change.paths.some(touches),
+      offset,
+    );
+  },
+});
+
+export const undoChange = defineTool({
+  name: 'undo_change',
+  title: 'Undo',
+  description: 'Take back a change. Without an id, your latest; repeat to go further back.',
+  input: z.object({
+    id: z.int().min(0).optional(),
+    force: z.boolean().optional().describe('Go over later work, which is recorded first'),
+    confirm,
+  }),
+  annotations: ALTERS,
+  ...changing<UndoRequest & { confirm?: boolean }>(planUndo),
+});
