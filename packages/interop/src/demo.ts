@@ -21,7 +21,11 @@ async function tour(server: string, args: string[], steps: Step[]): Promise<void
     { versionNegotiation: { mode: 'auto' } },
   );
   await client.connect(
-    new StdioClientTransport({ command: process.execPath, args: [main, ...args] }),
+    new StdioClientTransport({
+      command: process.execPath,
+      args: [main, ...args],
+      env: { TENON_HISTORY_DIR: join(scratch, 'history') },
+    }),
   );
   console.log(`\n=== The ${server} server, in revision ${client.getNegotiatedProtocolVersion()}`);
   try {
@@ -55,11 +59,15 @@ try {
     'filesystem',
     [project],
     [
+      ['A wrong overwrite', 'write_file', { path: 'index.ts', content: '// TODO\n' }],
+      ['Take it back', 'undo_change', {}],
+      ['The file is as it was', 'read_text_file', { path: 'index.ts', head: 2 }],
       ['Find a symbol', 'search_text', { path: '.', pattern: 'MAX_RUNNING' }],
       ['An ambiguous edit is refused', 'edit_file', edit('MAX_RUNNING', 'LIMIT')],
       ['Edit', 'edit_file', edit('MAX_RUNNING = 128', 'MAX_RUNNING = 256')],
       ['A move never replaces a file', 'move_file', { source: path, destination: 'index.ts' }],
       ['Move', 'move_file', { source: path, destination: 'limits/gate.ts' }],
+      ['What has been done', 'list_changes', {}],
       ['Nothing outside can be reached', 'read_text_file', { path: '../.ssh/id_ed25519' }],
     ],
   );
@@ -87,6 +95,9 @@ try {
       ],
       ['A slip gets a suggestion', 'read_query', { query: 'SELECT nmae FROM fruit' }],
       ['Read', 'read_query', { query: 'SELECT * FROM fruit WHERE price > ?', params: [3] }],
+      ['A wrong DELETE', 'write_query', { query: "DELETE FROM fruit WHERE name <> 'pear'" }],
+      ['Take it back', 'undo_change', {}],
+      ['The rows are as they were', 'read_query', { query: 'SELECT * FROM fruit' }],
       ['Losing every row needs a yes', 'write_query', { query: 'DELETE FROM fruit WHERE 1 = 1' }],
     ],
   );

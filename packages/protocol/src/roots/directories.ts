@@ -1,4 +1,4 @@
-import { realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { paths } from './paths.ts';
 import { spellingIn } from './spelling.ts';
@@ -81,14 +81,16 @@ export function realPathOf(path: string): string {
 
 function findReal(path: string): Omit<Directory, 'spelt'> {
   try {
-    return { real: realpathSync.native(path), exists: true };
+    // Asking first is far quicker than an exception.
+    if (existsSync(path)) return { real: realpathSync.native(path), exists: true };
   } catch {
-    if (dirname(path) === path) return { real: path, exists: false };
-    const parent = findReal(dirname(path));
-    const name = parent.exists ? spellingIn(parent.real, basename(path), true) : basename(path);
-    const real = join(parent.real, name);
-    return real === path ? { real, exists: false } : findReal(real);
+    // It has just gone.
   }
+  if (dirname(path) === path) return { real: path, exists: false };
+  const parent = findReal(dirname(path));
+  const name = parent.exists ? spellingIn(parent.real, basename(path), true) : basename(path);
+  const real = join(parent.real, name);
+  return real === path ? { real, exists: false } : findReal(real);
 }
 
 /** What is allowed, and why that may be less than the caller expects. */

@@ -60,9 +60,10 @@ function namedByConfiguration(worktree: string): string[] {
   ];
   const files = [...outer, join(common, 'config'), join(gitDirectory, 'config.worktree')];
   const named = files.flatMap((file) => [file, ...namedIn(file, worktree, 0)]);
+  const realCommon = realPathOf(common);
   return [...named, ...hooksIn(join(common, 'hooks'))]
     .flatMap((path) => [join(realPathOf(dirname(path)), basename(path)), realPathOf(path)])
-    .filter((path) => !paths.isInGit(path) && !paths.contains(realPathOf(common), path));
+    .filter((path) => !paths.isInGit(path) && !paths.contains(realCommon, path));
 }
 
 /** Sections and the conditions of includes are not read, so this errs towards naming too much. */
