@@ -1,7 +1,8 @@
 import { type ChildProcessWithoutNullStreams, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
 const { resolve } = createRequire(import.meta.url);
@@ -11,9 +12,11 @@ export const OFFICIAL_FILESYSTEM: string = resolve(
 );
 export const BARE: string = join(import.meta.dirname, 'peers', 'bare.cjs');
 
+const history = mkdtempSync(join(tmpdir(), 'tenon-history-'));
 const running = new Set<ChildProcessWithoutNullStreams>();
 process.on('exit', () => {
   for (const child of running) child.kill();
+  rmSync(history, { recursive: true, force: true });
 });
 
 export function ours(name: string): string {
@@ -26,7 +29,12 @@ export function peer(name: string): string {
 
 export function startNode(args: string[]): ChildProcessWithoutNullStreams {
   // Extra certificates add 50 ms or more to every start of Node 20.
-  const env = { ...process.env, NODE_EXTRA_CA_CERTS: undefined, MCP_AUTH_TOKEN: undefined };
+  const env = {
+    ...process.env,
+    NODE_EXTRA_CA_CERTS: undefined,
+    MCP_AUTH_TOKEN: undefined,
+    TENON_HISTORY_DIR: history,
+  };
   const child = spawn(process.execPath, args, { env });
   running.add(child);
   return child.on('exit', () => running.delete(child));

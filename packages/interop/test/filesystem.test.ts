@@ -28,13 +28,16 @@ describe.each(OFFICIAL_CLIENTS)('$name', ({ connect, revision }) => {
     cpSync(join(CHECKOUT, 'packages', 'protocol', 'src'), project, { recursive: true });
     writeFileSync(join(top, 'diary.txt'), 'private');
     const asked = [];
-    const client = await connect(packed.launch(top, '--allow-delete'), {
-      'roots/list': () => ({ roots: [{ uri: pathToFileURL(project).href }] }),
-      'elicitation/create': ({ params }) => {
-        asked.push(params.message);
-        return { action: 'accept', content: { confirm: true } };
+    const client = await connect(
+      packed.launch(top, '--allow-delete', '--history-dir', join(top, 'history')),
+      {
+        'roots/list': () => ({ roots: [{ uri: pathToFileURL(project).href }] }),
+        'elicitation/create': ({ params }) => {
+          asked.push(params.message);
+          return { action: 'accept', content: { confirm: true } };
+        },
       },
-    });
+    );
     const call = async (name, input, isError = false) => {
       const result = await client.callTool({ name, arguments: input });
       expect(result.isError ?? false, result.content[0].text).toBe(isError);

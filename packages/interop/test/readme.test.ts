@@ -31,6 +31,8 @@ test('the demo shows work done and work refused', () => {
   const output = run(process.execPath, [join(INTEROP, 'dist', 'demo.js')], CHECKOUT);
   expect(output).toContain('in revision 2026-07-28');
   expect(output).toContain('+export const MAX_RUNNING = 256;');
+  expect(output).toMatch(/Replaced \d+ lines with 1\. Change 1\..*Undid change 1 .*export /s);
+  expect(output).toMatch(/name <> 'pear'.*Undid change.*"apple",3/s);
   expect(output).toContain('occurs more than once');
   expect(output).toContain('already exists');
   expect(output).toContain('Successfully moved');

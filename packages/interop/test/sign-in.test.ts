@@ -17,7 +17,7 @@ async function setUp() {
   const { origin, stop } = await onLoopback();
   stop();
   const url = `${origin}/mcp`;
-  const flags = ['--issuer', issuer.url, '--resource', url, '--log-requests'];
+  const flags = ['--issuer', issuer.url, '--resource', url, '--log-requests', '--no-history'];
   const server = await spawnHttpServer(process.execPath, [FILESYSTEM, folder, ...flags], {
     port: new URL(url).port,
   });

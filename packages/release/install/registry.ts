@@ -43,6 +43,7 @@ export function environmentFor(port, folder) {
     ...Object.fromEntries(inherited.map(([name, value]) => [name, outside(name, value)])),
     'npm_config_@tenon-mcp:registry': `http://127.0.0.1:${port}/`,
     [`npm_config_//127.0.0.1:${port}/:_authToken`]: 'none',
+    TENON_HISTORY_DIR: join(folder, 'history'),
     npm_config_cache: join(folder, 'cache'),
     npm_config_yes: 'true',
     npm_config_better_sqlite3_local_prebuilds: packAddon(join(folder, 'prebuilds')),

@@ -18,7 +18,7 @@ export function allServers() {
   const ours = (name, ...args) => node(resolve(`@tenon-mcp/server-${name}/dist/main.cjs`), ...args);
   const mcpServers = {
     demo: ours('demo'),
-    files: ours('filesystem', folder),
+    files: ours('filesystem', folder, '--history-dir', scratchFolder()),
     sqlite: ours('sqlite', join(folder, 'a.db')),
     git: ours('git', '-r', folder),
     everything: node(resolve('@modelcontextprotocol/server-everything/dist/index.js')),
