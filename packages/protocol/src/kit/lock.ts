@@ -1,7 +1,8 @@
 import { once } from 'node:events';
-import { closeSync, constants, openSync } from 'node:fs';
+import { closeSync, constants, fstatSync, mkdirSync, openSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { homedir } from 'node:os';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { FileError, hasCode } from '../roots/errors.ts';
 
@@ -9,8 +10,13 @@ const TIMEOUT_MS = 60_000;
 const LONGEST_PAUSE_MS = 20;
 /** Some versions of Node pad an abstract socket's name to this length, and some do not. */
 const SOCKET_NAME_BYTES = 108;
-/** On macOS and the BSDs, this flag makes open() take a flock(). */
-const O_EXLOCK = 0x20;
+const { O_CREAT, O_NOFOLLOW, O_NONBLOCK, O_RDWR } = constants;
+/** Flags that Node passes on and does not name: take a flock(); share with nobody; delete on close. */
+const [BSD_EXLOCK, WINDOWS_EXLOCK, WINDOWS_TEMPORARY] = [0x20, 0x1000_0000, 0x40];
+/** Windows gives EPERM for a file that is being deleted. */
+const TAKEN = process.platform === 'win32' ? ['EBUSY', 'EPERM'] : ['EADDRINUSE', 'EAGAIN'];
+
+type Release = () => void;
 
 /** Another process held the lock for too long. */
 export class LockTimeout extends FileError {}
@@ -57,23 +63,43 @@ function digest(text: string): string {
 }
 
 /** Gives the function that releases the lock, or nothing if it is taken. */
-async function tryLock(key: string): Promise<(() => void) | undefined> {
+async function tryLock(key: string): Promise<Release | undefined> {
   try {
-    if (process.platform === 'linux') return await bind(`\0${key}`.padEnd(SOCKET_NAME_BYTES, '.'));
-    if (process.platform === 'win32') return await bind(`\\\\.\\pipe\\${key}`);
-    // Not tmpdir(): hosts start their servers with different environments.
-    const { O_CREAT, O_NOFOLLOW, O_NONBLOCK } = constants;
-    const fd = openSync(`/tmp/${key}.lock`, O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_EXLOCK, 0o600);
-    return () => closeSync(fd);
+    if (process.platform === 'linux') return await bindSocket(key);
+    return process.platform === 'win32' ? openUnshared(key) : openWithFlock(key);
   } catch (error) {
-    if (hasCode(error, 'EADDRINUSE', 'EAGAIN')) return undefined;
+    if (hasCode(error, ...TAKEN)) return undefined;
     throw error;
   }
 }
 
-/** Only one process can listen on a name, and these names have no file. */
-async function bind(path: string): Promise<() => void> {
+/** Only one process can listen on a name, and an abstract name has no file. */
+async function bindSocket(key: string): Promise<Release> {
+  const path = `\0${key}`.padEnd(SOCKET_NAME_BYTES, '.');
   const server = createServer((socket) => socket.destroy());
   await once(server.listen({ path, exclusive: true }).unref(), 'listening');
   return () => void server.close();
+}
+
+// Neither of these uses tmpdir(), because hosts start their servers with different environments.
+
+function openUnshared(key: string): Release {
+  const folder = join(homedir(), 'AppData', 'Local', 'Temp');
+  mkdirSync(folder, { recursive: true });
+  const fd = openSync(
+    join(folder, `${key}.lock`),
+    O_CREAT | O_RDWR | WINDOWS_EXLOCK | WINDOWS_TEMPORARY,
+  );
+  return () => closeSync(fd);
+}
+
+function openWithFlock(key: string): Release | undefined {
+  const path = `/tmp/${key}.lock`;
+  const fd = openSync(path, O_CREAT | O_NOFOLLOW | O_NONBLOCK | BSD_EXLOCK, 0o600);
+  // The last holder may have removed the file between our opening it and locking it.
+  if (fstatSync(fd).nlink === 0) return void closeSync(fd);
+  return () => {
+    rmSync(path, { force: true });
+    closeSync(fd);
+  };
 }

@@ -82,7 +82,7 @@ export class Operation {
     this.#noteShown(real);
   }
 
-  /** Replaces what `file` holds. With `place`, that is done in place, from its offset on. */
+  /** Replaces what `file` holds, and closes it. With `place`, that is done in place, from its offset on. */
   write(file: OpenFile, content: Source, place?: { offset: number }): Promise<Caveat> {
     const offset = place?.offset ?? 0;
     return this.#rewrite(file, offset, [content], Boolean(place), async (payload) => {
@@ -201,6 +201,8 @@ export class Operation {
       step = { type: 'written', path, payload, offset, before, after, mode: stats.mode, inPlace };
       this.#save(step);
     }
+    // Windows replaces no file that is open.
+    file[Symbol.dispose]();
     try {
       const result = await change(step?.payload);
       this.#hasEffect = true;

@@ -28,6 +28,7 @@ export class OpenFile implements Disposable {
   readonly fd: number;
   readonly stats: Stats;
   #start: Buffer | undefined;
+  #isOpen = true;
 
   constructor(real: RealPath, pinnedPath: string, flags: number = constants.O_RDONLY) {
     this.real = real;
@@ -87,7 +88,8 @@ export class OpenFile implements Disposable {
   }
 
   [Symbol.dispose](): void {
-    closeSync(this.fd);
+    if (this.#isOpen) closeSync(this.fd);
+    this.#isOpen = false;
   }
 }
 
