@@ -1,35 +1,36 @@
-import { parse } from 'node:path';
+import { parse, resolve } from 'node:path';
 import { ToolError } from '@tenon-mcp/protocol';
-import { type History, type HistoryCommands, Timeline } from '@tenon-mcp/protocol/history';
-import { Directories } from '@tenon-mcp/protocol/roots';
+import {
+  type Change,
+  type History,
+  type HistoryCommands,
+  Timeline,
+} from '@tenon-mcp/protocol/history';
+import { Directories, paths, realPathOf } from '@tenon-mcp/protocol/roots';
+import { touching } from './changes/listing.ts';
 import { perform } from './changes/perform.ts';
 import { ShownFiles } from './changes/shown.ts';
 import { KIND, type Steps } from './changes/steps.ts';
-import { isVisible, planUndo } from './changes/undo.ts';
+import { planUndo } from './changes/undo.ts';
 import { reasonFor } from './sandbox/errors.ts';
 import { Sandbox } from './sandbox/sandbox.ts';
 
-/** `--list-changes` and `--undo`. The user needs nobody's consent, and with no directories sees all. */
-export function historyCommands(directories: string[]): HistoryCommands {
-  const sandboxOn = (tops: string[]): Sandbox =>
-    new Sandbox({
-      ...new Directories(tops).scope([]),
-      deny: [],
-      hidden: [],
-      unprotect: ['**'],
-      allowGitWrites: true,
-    });
+/** `--list-changes` and `--undo`. The user needs nobody's consent, and by naming no path means all. */
+export function historyCommands(operands: string[]): HistoryCommands {
+  const named = operands.map((path) => realPathOf(resolve(paths.expand(path))));
+  const isWanted = named.length > 0 ? touching(named) : (): boolean => true;
   return {
-    list(history, offset): string {
-      const sandbox = sandboxOn(directories);
-      return new Timeline<Steps>(history, KIND).list(
-        (change) => directories.length === 0 || isVisible(sandbox, change),
-        offset,
-      );
-    },
+    list: (history, offset): string => new Timeline<Steps>(history, KIND).list(isWanted, offset),
     undo(history, id, force): Promise<string> {
+      const scope = new Directories(rootsOf(history, id, isWanted)).scope([]);
       const work = {
-        sandbox: sandboxOn(directories.length > 0 ? directories : rootsOf(history, id)),
+        sandbox: new Sandbox({
+          ...scope,
+          deny: [],
+          hidden: [],
+          unprotect: ['**'],
+          allowGitWrites: true,
+        }),
         shown: new ShownFiles(),
         timeline: new Timeline<Steps>(history, KIND),
         signal: new AbortController().signal,
@@ -44,9 +45,13 @@ export function historyCommands(directories: string[]): HistoryCommands {
 }
 
 /** The file systems, or on Windows the drives, that a change was made on. */
-function rootsOf(history: History, id: number): string[] {
-  for (const change of history.changes(KIND)) {
-    if (change.id === id) return change.paths.map((path) => parse(path).root);
+function rootsOf(
+  history: History,
+  id: number,
+  isWanted: (change: Change<Steps>) => boolean,
+): string[] {
+  for (const change of history.changes<Steps>(KIND)) {
+    if (isWanted(change) && change.id === id) return change.paths.map((path) => parse(path).root);
   }
   return [];
 }

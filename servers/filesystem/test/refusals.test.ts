@@ -52,7 +52,8 @@ describe('write_file refuses', () => {
       expect(await fails('write_file', overwrite)).toMatch(
         /Someone else has changed.*Read it again/,
       );
-      // Neither shows what was typed.
+      // None of these shows what was typed.
+      await ok('read_text_file', { path: 'f', fromByte: 1, limit: 1 });
       await ok('edit_file', { path: 'f', edits: [{ oldText: 'one', newText: 'two' }] });
       await ok('move_file', { source: 'f', destination: 'g' });
       await fails('write_file', { ...overwrite, path: 'g' });

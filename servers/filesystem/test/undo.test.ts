@@ -101,7 +101,7 @@ describe('list_changes and undo_change', () => {
       expect(snapshot(at())).toEqual(withLaterWork);
       await ok('undo_change', { force: true });
       expect(snapshot(at())).toEqual(files);
-      await ok('undo_change', { id: 2 });
+      expect(await ok('undo_change', { id: 2 })).toMatch(/^Undid change 2, and so redid \(/);
       expect(snapshot(at())).toEqual(withLaterWork);
     },
   );
@@ -121,9 +121,20 @@ describe('list_changes and undo_change', () => {
     expect(await ok('undo_change', { id: 2 })).toContain(`${at('d')} stays`);
     await ok('move_file', { source: 'a', destination: 'moved' });
     writeFileSync(at('moved'), 'typed');
+    expect((await ok('list_changes', { path: 'moved' })).match(/^\d+/gm)).toEqual(['6', '3', '1']);
     expect(await fails('undo_change', { id: 3 })).toContain('no longer there (see change 6)');
     await ok('undo_change', { id: 6 });
     expect(snapshot(at())).toEqual({ a: 'typed', 'd/c': 'C' });
+  });
+
+  it('a change that was away when it was undone can be undone when it is back', async () => {
+    const { at, ok } = await serve({ f: 'old' });
+    await ok('write_file', { path: 'f', content: 'stub' });
+    writeFileSync(at('f'), 'old');
+    expect(await ok('undo_change', {})).toContain('Nothing was left');
+    writeFileSync(at('f'), 'stub');
+    await ok('undo_change', { id: 1 });
+    expect(snapshot(at())).toEqual({ f: 'old' });
   });
 
   it('an append to a long log keeps only its end, and is cut off in place', async () => {
@@ -270,7 +281,11 @@ describe('the history', () => {
     expect(run('--undo', 'x').status).toBe(2);
     expect(run('--undo', '1', '--force')).toMatchObject({ status: 0, stderr: '' });
     expect(snapshot(at())).toEqual({ '.bashrc': 'old' });
-    expect(run('--clear-history').stdout).toContain('Deleted 2 changes');
+    await ok('create_directory', { path: 'gone' });
+    await ok('undo_change', {});
+    expect(run('--list-changes', at('gone')).stdout.match(/^\d+/gm)).toEqual(['4', '3']);
+    expect(run('--undo', '4', at('gone')).status).toBe(0);
+    expect(run('--clear-history').stdout).toContain('Deleted 5 changes');
     expect(await ok('list_changes', {})).toBe('No changes.');
   });
 });

@@ -119,11 +119,18 @@ export class Protection {
 }
 
 function describe(uses: ProtectedUse[]): string {
-  const named = uses
-    .slice(0, MAX_NAMED)
-    .map(({ verb, path, kind }) => `${verb} ${quoted(path)}, which ${REASONS[kind]}`);
-  const more = uses.length - named.length;
-  return named.join('; ') + (more > 0 ? `; and ${more} more of these kinds` : '');
+  const groups = new Map<string, ProtectedUse[]>();
+  for (const use of uses.slice(0, MAX_NAMED)) {
+    const key = `${use.verb} ${use.kind}`;
+    groups.set(key, [...(groups.get(key) ?? []), use]);
+  }
+  const clauses = [...groups.values()].map((group) => {
+    const { verb, kind } = group[0] as ProtectedUse;
+    const which = group.length > 1 ? 'each of which' : 'which';
+    return `${verb} ${group.map(({ path }) => quoted(path)).join(', ')}, ${which} ${REASONS[kind]}`;
+  });
+  const more = uses.length - MAX_NAMED;
+  return clauses.join('; ') + (more > 0 ? `; and ${more} more of these kinds` : '');
 }
 
 /** A name must not be able to reword the question. */

@@ -10,6 +10,7 @@ import { shown } from '../reply.ts';
 import { childOf, type RealPath, type Sandbox } from '../sandbox/sandbox.ts';
 import { SAMPLE_BYTES } from '../text/encoding.ts';
 import { fingerprintOf, hashOf } from './fingerprint.ts';
+import { overlap } from './listing.ts';
 import type { Operation } from './operation.ts';
 import {
   type Added,
@@ -215,15 +216,12 @@ export class Reversal {
   #conflict(path: RealPath, state: string): void {
     const ids = this.#laterChanges(path).slice(0, MAX_IDS_NAMED);
     const cause =
-      ids.length > 0
-        ? `see ${ids.length > 1 ? 'changes' : 'change'} ${ids.join(', ')}`
-        : 'not through this history';
-    this.conflicts.push(`${shown(path)} ${state} (${cause})`);
+      ids.length > 0 ? ` (see change${ids.length > 1 ? 's' : ''} ${ids.join(', ')})` : '';
+    this.conflicts.push(`${shown(path)} ${state}${cause}`);
   }
 
   #laterChanges(path: RealPath): number[] {
-    const touches = (other: string): boolean =>
-      paths.contains(path, other) || paths.contains(other, path);
+    const touches = (other: string): boolean => overlap(path, other);
     return this.#target.later.filter((change) => change.paths.some(touches)).map(({ id }) => id);
   }
 

@@ -26,7 +26,7 @@ export class ShownFiles {
     if (!this.isStale(file)) return;
     throw new FileError(
       `Someone else has changed ${file.real} since you last saw it, and overwriting it would lose that. ` +
-        'Nothing was written. Read it again first, or change it with edit_file.',
+        'Nothing was written. Read it again first, with no range, or change it with edit_file.',
     );
   }
 

@@ -5,6 +5,7 @@ import { statOf } from '../files/open.ts';
 import { temporaryBeside } from '../files/write.ts';
 import { withNotes } from '../reply.ts';
 import type { RealPath, Sandbox } from '../sandbox/sandbox.ts';
+import { isVisible } from './listing.ts';
 import type { Plan, Planning } from './perform.ts';
 import { Reversal } from './reversal.ts';
 import { pathsOf, type Steps } from './steps.ts';
@@ -16,10 +17,6 @@ export interface UndoRequest {
   force?: boolean;
 }
 
-export function isVisible(sandbox: Sandbox, change: Change<Steps>): boolean {
-  return change.paths.every((path) => sandbox.isVisible(path));
-}
-
 export async function planUndo({ id, force }: UndoRequest, planning: Planning): Promise<Plan> {
   const { sandbox, principal, isRehearsal } = planning;
   const timeline = planning.timeline as Timeline<Steps>;
@@ -28,6 +25,7 @@ export async function planUndo({ id, force }: UndoRequest, planning: Planning): 
     principal,
     isVisible: (change: Change<Steps>): boolean =>
       !neverHappened.has(change.id) && isVisible(sandbox, change),
+    wasIdle: ({ data }: Change<Steps>): boolean => data.steps.length === 0,
   };
   for (let target = timeline.target(id, view); ; target = timeline.target(id, view)) {
     await planning.lock(target.change.paths as RealPath[]);
@@ -57,11 +55,10 @@ function planOf({ id, change, versions }: Target<Steps>, reversal: Reversal, for
         'Undo that first, or use force, which records it and then goes over it.',
     );
   }
-  const original = versions[0].effect.replace(/^Undid change \d+ \((.*)\)$/s, '$1');
-  const effect = `Undid change ${id} (${original})`;
+  const effect = effectOfUndoing(versions[0]);
   return {
     paths: change.paths as RealPath[],
-    uses,
+    uses: uses.map((use) => ({ ...use, verb: `undo change ${id}, and so ${use.verb}` })),
     loss:
       lostBytes === undefined
         ? undefined
@@ -73,11 +70,17 @@ function planOf({ id, change, versions }: Target<Steps>, reversal: Reversal, for
       return withNotes(
         `${effect}.`,
         ...notes,
-        actions.length === 0 && 'Nothing was left to take back.',
+        !operation.hasEffect && 'Nothing was left to take back.',
         conflicts.length > 0 && `Forced: ${inTheWay}. Undoing this undo brings that back.`,
       );
     },
   };
+}
+
+/** However long a chain of undos grows, it names the first change once, and says which way it goes. */
+function effectOfUndoing({ id, effect }: Change<Steps>): string {
+  const [, redid, first] = /^Undid change \d+(, and so redid)? \((.*)\)$/s.exec(effect) ?? [];
+  return `Undid change ${id}${first && !redid ? ', and so redid' : ''} (${first ?? effect})`;
 }
 
 /** The temporary files that a kill left. */

@@ -1,10 +1,10 @@
 import { ALTERS, READS } from '@tenon-mcp/protocol';
 import type { Timeline } from '@tenon-mcp/protocol/history';
-import { paths } from '@tenon-mcp/protocol/roots';
 import * as z from 'zod';
+import { isVisible, touching } from '../changes/listing.ts';
 import { changing } from '../changes/perform.ts';
 import type { Steps } from '../changes/steps.ts';
-import { isVisible, planUndo, type UndoRequest } from '../changes/undo.ts';
+import { planUndo, type UndoRequest } from '../changes/undo.ts';
 import { confirm, defineTool } from '../define.ts';
 
 export const listChanges = defineTool({
@@ -17,12 +17,9 @@ export const listChanges = defineTool({
   }),
   annotations: READS,
   run({ path, offset }, { sandbox, timeline }): string {
-    const names = path === undefined ? undefined : sandbox.namesOf(sandbox.resolve(path, 'read'));
-    // A folder that was moved or deleted took the path with it.
-    const touches = (changed: string): boolean =>
-      names?.some((name) => paths.contains(name, changed) || paths.contains(changed, name)) ?? true;
+    const isWanted = path ? touching(sandbox.namesOf(sandbox.resolve(path, 'read'))) : undefined;
     return (timeline as Timeline<Steps>).list(
-      (change) => isVisible(sandbox, change) && change.paths.some(touches),
+      (change) => isVisible(sandbox, change) && (isWanted?.(change) ?? true),
       offset,
     );
   },

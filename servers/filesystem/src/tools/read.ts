@@ -100,6 +100,8 @@ export const readMediaFile = defineTool({
 
 async function readPage(path: string, request: PageRequest, context: Work): Promise<string> {
   using file = openToRead(context.sandbox, context.sandbox.resolve(path, 'read'));
-  context.shown.note(file);
+  // A range need not hold what someone else has written.
+  const isRange = [request.offset, request.limit, request.tail, request.fromByte].some(Boolean);
+  if (!isRange || !context.shown.isStale(file)) context.shown.note(file);
   return await new Pager(file, request, () => context.signal).read();
 }

@@ -11,6 +11,8 @@ export interface View<Data> {
   principal: string | undefined;
   /** Whether all of the change's paths are allowed now. */
   isVisible(change: Change<Data>): boolean;
+  /** Whether an undo found nothing to do. Its change may come back, as from a stash, and be undone again. */
+  wasIdle?(undo: Change<Data>): boolean;
 }
 
 /** What an undo is to reverse. */
@@ -99,14 +101,16 @@ function targetOf<Data>(
   view: View<Data>,
 ): Target<Data> {
   const { id, undoneBy } = asked;
-  if (undoneBy) {
+  const chain = [asked];
+  for (let next: Change<Data> | undefined = asked; next; ) {
+    const { id: last }: Change<Data> = next;
+    next = later.find(({ undoes, isPending }) => undoes === last && !isPending);
+    if (next) chain.push(next);
+  }
+  if (undoneBy && !view.wasIdle?.(chain.pop() as Change<Data>)) {
     throw new ToolError(
       `Change ${id} is already undone, by change ${undoneBy}. Undo that one to bring it back.`,
     );
-  }
-  const chain = [asked];
-  for (const next of later.toReversed()) {
-    if (next.undoes === chain.at(-1)?.id && !next.isPending) chain.push(next);
   }
   const change = chain.at(-1) ?? asked;
   // A redo can have been given more paths, by force.

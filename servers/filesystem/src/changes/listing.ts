@@ -1,0 +1,27 @@
+import type { Change } from '@tenon-mcp/protocol/history';
+import { paths } from '@tenon-mcp/protocol/roots';
+import { relocated } from '../files/tree.ts';
+import type { RealPath, Sandbox } from '../sandbox/sandbox.ts';
+import type { Steps } from './steps.ts';
+
+export function isVisible(sandbox: Sandbox, change: Change<Steps>): boolean {
+  return change.paths.every((path) => sandbox.isVisible(path));
+}
+
+/** Whether one is, or holds, the other. */
+export function overlap(one: string, other: string): boolean {
+  return paths.contains(one, other) || paths.contains(other, one);
+}
+
+/** A test for the changes of these paths. Given changes newest first, it follows moves to earlier names. */
+export function touching(wanted: string[]): (change: Change<Steps>) => boolean {
+  const names = new Set(wanted as RealPath[]);
+  return ({ paths: changed, data }) => {
+    const known = [...names];
+    for (const step of data.steps.filter((one) => one.type === 'moved')) {
+      const inside = known.filter((name) => paths.contains(step.path, name));
+      for (const name of inside) names.add(relocated(name, step.path, step.from));
+    }
+    return changed.some((path) => known.some((name) => overlap(name, path)));
+  };
+}
