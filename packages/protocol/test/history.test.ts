@@ -24,7 +24,7 @@ function setUp(settings = {}) {
   const record = async (description = {}, { bytes = 0, commit = true, into = history } = {}) => {
     const recording = await into.begin(bytes, signal);
     recording.save({ kind: 'notes', paths: [], effect: 'Did it', data: {}, ...description });
-    if (commit) recording.commit();
+    if (commit) await recording.commit();
     return recording.id;
   };
   const ids = () => [...history.changes('notes')].map(({ id }) => id);
@@ -79,11 +79,16 @@ describe('the history', () => {
     expect(ids()).toEqual([5, 4, 3]);
   });
 
-  it('keeps the change that an undo is about to reverse', async () => {
+  it('drops older changes only for one that has succeeded, and says so', async () => {
     const { history, record, ids } = setUp({ maxBytes: 2 ** 20 });
-    const undoes = await record({}, { bytes: 700_000 });
-    await history.begin(700_000, signal, { undoes });
-    expect(ids()).toEqual([undoes]);
+    await record({}, { bytes: 700_000 });
+    await (await history.begin(700_000, signal)).discard();
+    await record();
+    expect(ids()).toEqual([3, 1]);
+    const recording = await history.begin(700_000, signal);
+    recording.save({ kind: 'notes', paths: [], effect: '', data: {} });
+    expect(await recording.commit()).toContain('its oldest change can no longer be undone');
+    expect(ids()).toEqual([4, 3]);
   });
 
   it('hides what has expired, and deletes it at the next change', async () => {

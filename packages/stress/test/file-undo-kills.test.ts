@@ -59,7 +59,7 @@ it.each([
     const folder = scratch();
     mkdirSync(join(folder, 'tree'));
     for (const name of ['a.txt', 'linked.txt', 'log.txt'])
-      writeFileSync(join(folder, name), body(0));
+      writeFileSync(join(folder, name), body(1e6));
     for (const name of '0123456789') writeFileSync(join(folder, 'tree', name), name);
     linkSync(join(folder, 'linked.txt'), join(folder, 'twin.txt'));
     const original = treeOf(folder);
@@ -98,10 +98,12 @@ it.each([
       const server = await onStdio('filesystem', args);
       while (await undo(server));
       expect(JSON.stringify(treeOf(folder)) === JSON.stringify(original)).toBe(true);
-      for (const id of acknowledged) {
-        const [{ text }] = (await server.call('undo_change', { id: Number(id) })).content;
-        expect(text).toContain('already undone');
+      for (let offset = 0, page = 'offset'; page.includes('offset'); offset += 50) {
+        page = (await server.call('list_changes', { offset })).content[0].text;
+        for (const [, id] of page.matchAll(/^(\d+) .*\(undone by \d+\)$/gm))
+          acknowledged.delete(id);
       }
+      expect([...acknowledged]).toEqual([]);
       server.child.kill();
     }
   },

@@ -21,7 +21,7 @@ export function historyCommands(operands: string[]): HistoryCommands {
   const isWanted = named.length > 0 ? touching(named) : (): boolean => true;
   return {
     list: (history, offset): string => new Timeline<Steps>(history, KIND).list(isWanted, offset),
-    undo(history, id, force): Promise<string> {
+    undo(history, id, force, confirm): Promise<string> {
       const scope = new Directories(rootsOf(history, id, isWanted)).scope([]);
       const work = {
         sandbox: new Sandbox({
@@ -36,9 +36,9 @@ export function historyCommands(operands: string[]): HistoryCommands {
         signal: new AbortController().signal,
         principal: undefined,
       };
-      const consent = { canAsk: false, isPermanent: force };
+      const consent = { canAsk: false, isPermanent: confirm };
       return perform(planUndo, { input: { id, force }, consent }, work).catch((error) => {
-        throw new ToolError(reasonFor(error).replace('confirm: true', '--force'));
+        throw new ToolError(reasonFor(error).replace('confirm: true', '--confirm'));
       });
     },
   };

@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import {
   appendFileSync,
+  chmodSync,
   closeSync,
   linkSync,
   openSync,
@@ -25,6 +26,7 @@ import {
   serve,
   snapshot,
   start,
+  unprivileged,
 } from './support/server.ts';
 
 const DELETING = ['--allow-delete'];
@@ -162,6 +164,44 @@ describe('list_changes and undo_change', () => {
     expect(statSync(at('d/f')).ino).toBe(ino);
   });
 
+  it('what is typed after a kill that tore nothing is later work', async () => {
+    const { at, ok, fails, history } = await serve({ a: 'old' });
+    await ok('write_file', { path: 'a', content: 'new' });
+    renameSync(join(history, 'v1', '1', 'change.json'), join(history, 'v1', '1', 'pending.json'));
+    writeFileSync(at('a'), 'old, and typed');
+    expect(await fails('undo_change', {})).toContain('has changed since');
+  });
+
+  it.runIf(LINUX).each([undefined, '/dev/shm'])(
+    'a read-only folder is not deleted, but its copy is undone (history in %s)',
+    async (parent) => {
+      const { at, ok, fails } = await serve({ 'd/sub/f': 'F' }, DELETING, {
+        ...unprivileged(),
+        history: newHistory(parent),
+      });
+      chmodSync(at(), 0o777);
+      for (const folder of ['d/sub', 'd']) chmodSync(at(folder), 0o555);
+      expect(await fails('delete_path', { path: 'd' })).toContain('Nothing was deleted');
+      await ok('copy_file', { source: 'd', destination: 'copy' });
+      await ok('undo_change', {});
+      expect(readdirSync(at())).toEqual(['d']);
+      await ok('undo_change', { id: 2 });
+      expect(['copy', 'copy/sub'].map((folder) => statSync(at(folder)).mode & 0o777)).toEqual([
+        0o555, 0o555,
+      ]);
+      for (const folder of ['d', 'd/sub', 'copy', 'copy/sub']) chmodSync(at(folder), 0o755);
+    },
+  );
+
+  it("walking back stops short of another running server's work", async () => {
+    const { at, ok, fails, history } = await serve();
+    await ok('write_file', { path: 'mine', content: '' });
+    await (await start([at()], { history })).ok('write_file', { path: 'theirs', content: '' });
+    await ok('undo_change', {});
+    await fails('undo_change', {});
+    expect(snapshot(at())).toEqual({ theirs: '' });
+  });
+
   it('a write in place that a kill tore is taken back without force', async () => {
     const { at, ok, history } = await serve({ a: 'old text' });
     linkSync(at('a'), at('twin'));
@@ -251,6 +291,36 @@ describe('the history', () => {
       );
     },
   );
+
+  it('stays within its size, and says when older changes go', async () => {
+    const { ok, history } = await serve({ log: 'line\n'.repeat(20_000) }, [
+      '--history-max-size',
+      '1',
+    ]);
+    const replies = [];
+    for (let count = 0; count < 40; count++)
+      replies.push(await ok('write_file', { path: 'log', content: 'x\n', append: true }));
+    const sizes = readdirSync(history, { recursive: true }).map(
+      (name) => statSync(join(history, name)).size,
+    );
+    expect(sizes.reduce((sum, size) => sum + size)).toBeLessThan(2 ** 20);
+    expect(replies.join('|')).toMatch(
+      /can no longer be undone\.\]\n\nAppended 1 line\. Change \d+\.\|/,
+    );
+    await ok('undo_change', {});
+  });
+
+  it('brings back nothing that is protected or denied now', async () => {
+    const { at, ok, history } = await serve({ '.vscode/tasks.json': '', 'p/key': '' }, [
+      ...DELETING,
+      '--unprotect',
+      '**',
+    ]);
+    for (const path of ['.vscode', 'p']) await ok('delete_path', { path });
+    const { fails } = await start([at(), '--deny', 'key'], { history });
+    for (const id of [1, 2]) expect(await fails('undo_change', { id })).toContain('Access denied');
+    expect(snapshot(at())).toEqual({});
+  });
 
   it('is off under --no-history', async () => {
     const { ok, client, history } = await serve({ f: 'old' }, ['--no-history']);

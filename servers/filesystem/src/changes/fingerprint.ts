@@ -1,5 +1,6 @@
 import type { Hash } from 'node:crypto';
-import { readlinkSync } from 'node:fs';
+import { closeSync, openSync, readlinkSync, writeFileSync } from 'node:fs';
+import { asObstacle } from '@tenon-mcp/protocol/history';
 import { hasCode } from '@tenon-mcp/protocol/roots';
 import { checkpoint } from '../files/checkpoint.ts';
 import { openFile } from '../files/open.ts';
@@ -15,6 +16,22 @@ export async function hashOf(signal: AbortSignal, ...sources: Source[]): Promise
   const hash = newHash();
   for (const source of sources) {
     for await (const block of blocksOf(source, signal)) hash.update(block);
+  }
+  return hash.digest('base64url');
+}
+
+/** Copies `source` to a new payload file, and gives its hash, in one reading. */
+export async function keep(source: Source, payload: string, signal: AbortSignal): Promise<string> {
+  const hash = newHash();
+  try {
+    const fd = openSync(payload, 'wx', 0o600);
+    using _file = { [Symbol.dispose]: (): void => closeSync(fd) };
+    for await (const block of blocksOf(source, signal)) {
+      hash.update(block);
+      writeFileSync(fd, block);
+    }
+  } catch (error) {
+    throw asObstacle(error);
   }
   return hash.digest('base64url');
 }

@@ -1,14 +1,9 @@
-import { closeSync, mkdirSync, openSync, rmdirSync, writeFileSync } from 'node:fs';
-import {
-  asObstacle,
-  CannotRecord,
-  type Description,
-  type Recording,
-} from '@tenon-mcp/protocol/history';
+import { mkdirSync, rmdirSync } from 'node:fs';
+import { CannotRecord, type Description, type Recording } from '@tenon-mcp/protocol/history';
 import { FileError, hasCode } from '@tenon-mcp/protocol/roots';
 import type { Work } from '../define.ts';
-import { type OpenFile, openFile, statOf } from '../files/open.ts';
-import { blocksOf, type Source, sourceOf, tailOf } from '../files/source.ts';
+import { type OpenFile, openFile, statExisting, statOf } from '../files/open.ts';
+import { type Source, sourceOf, tailOf } from '../files/source.ts';
 import { Transfer } from '../files/transfer.ts';
 import { type Entry, removeSurveyed } from '../files/tree.ts';
 import {
@@ -22,7 +17,7 @@ import {
 import { reasonFor } from '../sandbox/errors.ts';
 import { childOf, parentOf, type RealPath } from '../sandbox/sandbox.ts';
 import { SAMPLE_BYTES } from '../text/encoding.ts';
-import { EMPTY_FOLDER, fingerprintOf, hashOf } from './fingerprint.ts';
+import { EMPTY_FOLDER, fingerprintOf, hashOf, keep } from './fingerprint.ts';
 import type { Step, Steps, Written } from './steps.ts';
 
 /** Where, and under which words, an operation is recorded. */
@@ -56,6 +51,10 @@ export class Operation {
     return this.#hasEffect;
   }
 
+  get isRecorded(): boolean {
+    return this.#record !== undefined;
+  }
+
   makeFolders(real: RealPath): void {
     const { sandbox } = this.#job;
     const stats = statOf(sandbox, real);
@@ -85,11 +84,15 @@ export class Operation {
   /** Replaces what `file` holds, and closes it. With `place`, that is done in place, from its offset on. */
   write(file: OpenFile, content: Source, place?: { offset: number }): Promise<Caveat> {
     const offset = place?.offset ?? 0;
-    return this.#rewrite(file, offset, [content], Boolean(place), async (payload) => {
+    return this.#rewrite(file, offset, [content], Boolean(place), async (step) => {
       // The old content reaches the disk while the new one does.
-      const recorded = payload ? this.#record?.recording.sync(payload) : undefined;
+      const recorded = step && this.#record?.recording.sync(step.payload);
       recorded?.catch(() => {});
-      const write = { real: file.real, content, old: file.stats, recorded };
+      const goesInPlace = (): void => {
+        if (step) step.mayTear = true;
+        this.#save();
+      };
+      const write = { real: file.real, content, old: file.stats, recorded, goesInPlace };
       return place
         ? overwrite(this.#job, write, offset).then(() => undefined)
         : replaceContent(this.#job, write);
@@ -116,7 +119,12 @@ export class Operation {
   async move(from: RealPath, to: RealPath): Promise<void> {
     const transfer = new Transfer(this.#job, from, to);
     this.makeFolders(parentOf(to));
-    this.#save({ type: 'moved', path: to, from });
+    this.#save({
+      type: 'moved',
+      path: to,
+      from,
+      isFolder: statExisting(this.#job.sandbox, from).isDirectory(),
+    });
     await this.#transfer(transfer, () => transfer.move());
     this.#work.shown.relocate(from, to);
   }
@@ -137,7 +145,6 @@ export class Operation {
       await removeSurveyed(this.#job.sandbox, entries, this.#job.signal);
       this.#hasEffect = true;
     }
-    this.#work.shown.relocate(real);
   }
 
   /** Moves what another change removed out of the history, and back to `real`. */
@@ -146,13 +153,12 @@ export class Operation {
     const transfer = new Transfer(job, payload, real);
     await this.#add(real, () => fingerprintOf(job.sandbox, payload, job.signal));
     await this.#transfer(transfer, () => transfer.move());
-    this.#work.shown.relocate(real);
   }
 
   /** Acknowledges the change, even one that had no step left to take. */
-  commit(): void {
+  async commit(): Promise<Caveat> {
     if (this.#steps.length === 0) this.#save();
-    this.#record?.recording.commit();
+    return this.#record?.recording.commit();
   }
 
   /** After a failure. What has had an effect stays in the history as pending, and can be undone. */
@@ -188,23 +194,33 @@ export class Operation {
     offset: number,
     content: Source[],
     inPlace: boolean,
-    change: (payload?: string) => Promise<Result>,
+    change: (step?: Written) => Promise<Result>,
   ): Promise<Result> {
     const { signal } = this.#job;
     const wasStale = this.#work.shown.isStale(file);
     let step: Written | undefined;
     if (this.#record) {
-      const old = tailOf(file, offset);
-      const payload = await this.#keep(this.#record, old);
-      const [before, after] = [await hashOf(signal, old), await hashOf(signal, ...content)];
+      const payload = String(this.#steps.length);
+      const before = await keep(tailOf(file, offset), this.#pathOf(this.#record, payload), signal);
+      const after = await hashOf(signal, ...content);
       const { real: path, stats } = file;
-      step = { type: 'written', path, payload, offset, before, after, mode: stats.mode, inPlace };
+      step = {
+        type: 'written',
+        path,
+        payload,
+        offset,
+        before,
+        after,
+        mode: stats.mode,
+        inPlace,
+        mayTear: inPlace,
+      };
       this.#save(step);
     }
     // Windows replaces no file that is open.
     file[Symbol.dispose]();
     try {
-      const result = await change(step?.payload);
+      const result = await change(step);
       this.#hasEffect = true;
       // An edit shows only its own lines, so what someone else wrote is still unseen.
       if (!wasStale) this.#noteShown(file.real);
@@ -212,18 +228,6 @@ export class Operation {
     } catch (error) {
       this.#hasEffect ||= error instanceof PartlyWritten;
       throw error;
-    }
-  }
-
-  async #keep(record: Journal, source: Source): Promise<string> {
-    const payload = String(this.#steps.length);
-    try {
-      const fd = openSync(this.#pathOf(record, payload), 'wx', 0o600);
-      using _file = { [Symbol.dispose]: (): void => closeSync(fd) };
-      for await (const block of blocksOf(source, this.#job.signal)) writeFileSync(fd, block);
-      return payload;
-    } catch (error) {
-      throw asObstacle(error);
     }
   }
 
@@ -248,6 +252,6 @@ export class Operation {
   }
 
   #inHistory(): Job {
-    return { ...this.#job, sandbox: this.#job.sandbox.withNothingHidden() };
+    return { ...this.#job, sandbox: this.#job.sandbox.withNothingHidden(), opensFolders: true };
   }
 }

@@ -38,6 +38,8 @@ export interface Plan {
   paths: RealPath[];
   uses: ProtectedUse[];
   loss?: Loss;
+  /** The size of the payload of a change that has no loss. */
+  keptBytes?: number;
   undoes?: number;
   /** Gives the reply. If it has something to change, it calls `begin` for the means. */
   carryOut(begin: Begin): Promise<string>;
@@ -152,11 +154,11 @@ async function carryOutAsAgreed(plan: Plan, consent: Consent, work: Work): Promi
 
 async function carryOut(plan: Plan, work: Work): Promise<string> {
   const { timeline, principal, signal } = work;
-  const { paths, loss, undoes } = plan;
+  const { paths, loss, keptBytes = loss?.bytes ?? 0, undoes } = plan;
   let begun: { operation: Operation; summary?: string; id?: number } | undefined;
   const begin: Begin = async (effect, summary) => {
-    const options = { copiedBytes: loss?.isMoved ? 0 : undefined, undoes };
-    const recording = await timeline?.history.begin<Steps>(loss?.bytes ?? 0, signal, options);
+    const options = { copiedBytes: loss?.isMoved ? 0 : undefined };
+    const recording = await timeline?.history.begin<Steps>(keptBytes, signal, options);
     const description = { kind: KIND, principal, paths, effect, undoes };
     const operation = new Operation(work, recording && { recording, description });
     begun = { operation, summary, id: recording?.id };
@@ -166,10 +168,10 @@ async function carryOut(plan: Plan, work: Work): Promise<string> {
     const reply = await plan.carryOut(begin);
     if (!begun) return reply;
     const { operation, summary, id } = begun;
-    operation.commit();
+    const note = await operation.commit();
     if (id && !undoes) timeline?.remember(id, principal);
     const ending = [summary && `${summary}.`, id && `Change ${id}.`].filter(Boolean).join(' ');
-    return [reply, ending].filter(Boolean).join('\n\n');
+    return [withNotes(reply, note), ending].filter(Boolean).join('\n\n');
   } catch (error) {
     await begun?.operation.abandon();
     if (!begun?.id || !begun.operation.hasEffect || signal.aborted) throw error;

@@ -2,7 +2,7 @@ import type { Change, Target } from '@tenon-mcp/protocol/history';
 import { FileError, type ProtectedUse, paths } from '@tenon-mcp/protocol/roots';
 import type { Work } from '../define.ts';
 import { entriesOf, type OpenFile, openFile, statOf } from '../files/open.ts';
-import { usesToChange, usesToTransfer } from '../files/protected.ts';
+import { usesToChange, usesToRestore, usesToTransfer } from '../files/protected.ts';
 import { tailOf } from '../files/source.ts';
 import { isRespelling } from '../files/transfer.ts';
 import { bytesOf, surveyToDelete } from '../files/tree.ts';
@@ -144,12 +144,12 @@ export class Reversal {
     }
     if (await this.#isAlreadyAt(kept, path)) return;
     await this.#makeRoom(path);
-    this.uses.push(...usesToChange(this.#work.sandbox, path, 'create'));
+    this.uses.push(...(await usesToRestore(this.#work.sandbox, kept, path, this.#work.signal)));
     this.actions.push((operation) => operation.restore(kept, path));
   }
 
   /** What has been written in it since goes along, and is no conflict. */
-  async #moveBack({ path, from }: Moved): Promise<void> {
+  async #moveBack({ path, from, isFolder }: Moved): Promise<void> {
     const { sandbox, signal } = this.#work;
     const tookItAway = (step: Step): boolean =>
       step.type === 'moved' ? step.from === path : step.type === 'removed' && step.path === path;
@@ -158,7 +158,8 @@ export class Reversal {
       if (wasTaken || !statOf(sandbox, from)) this.#conflict(path, 'is no longer there');
       return;
     }
-    if (wasTaken) this.#conflict(path, 'is no longer what was moved');
+    const isOtherKind = statOf(sandbox, path)?.isDirectory() !== isFolder;
+    if (wasTaken || isOtherKind) this.#conflict(path, 'is no longer what was moved');
     if (this.#isInterrupted && (await this.#isAlreadyAt(path, from))) return this.#remove(path);
     if (!isRespelling(sandbox, path, from)) await this.#makeRoom(from);
     this.uses.push(...(await usesToTransfer(sandbox, 'move', path, from, signal)));
@@ -202,9 +203,14 @@ export class Reversal {
 
   /** A write in place that a kill tore is no later work. It ended about when it began. */
   #mayBeTorn({ real, stats }: OpenFile): boolean {
-    const { time } = this.#target.interrupted[0] ?? this.#target.change;
-    const isRecent = stats.mtimeMs < time + LONGEST_WRITE_MS;
-    return this.#isInterrupted && isRecent && this.#laterChanges(real).length === 0;
+    const { change, interrupted } = this.#target;
+    const tore = ({ isPending, time, data }: Change<Steps>): boolean =>
+      isPending &&
+      stats.mtimeMs < time + LONGEST_WRITE_MS &&
+      data.steps.some((step) => step.type === 'written' && step.path === real && step.mayTear);
+    if (![change, ...interrupted].some(tore) || this.#laterChanges(real).length > 0) return false;
+    this.notes.push(`${shown(real)} was half written. Undoing this undo brings back what it held.`);
+    return true;
   }
 
   /** The path must be open to changes now, and still lead where it did. */
@@ -227,7 +233,7 @@ export class Reversal {
 
   #beyondForce(path: RealPath): FileError {
     return new FileError(
-      `${shown(path)} is no longer the file that was appended to, so there is nothing to cut off. Undo the later changes first.`,
+      `${shown(path)} is no longer the file that was appended to: it has been rewritten or removed since, and only its end was recorded. Undo any later change to it first, or take the text out with edit_file.`,
     );
   }
 }

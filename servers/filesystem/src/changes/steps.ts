@@ -25,6 +25,8 @@ export interface Written {
   mode: number;
   /** Set for an append and its undos, which keep the file that a program may be logging to. */
   inPlace: boolean;
+  /** Set before any write in place, which a kill can leave half done. */
+  mayTear: boolean;
 }
 
 /** A file, a link or a tree came to be where nothing was. */
@@ -46,6 +48,7 @@ export interface Moved {
   type: 'moved';
   path: RealPath;
   from: RealPath;
+  isFolder: boolean;
 }
 
 export function pathsOf(step: Step): RealPath[] {

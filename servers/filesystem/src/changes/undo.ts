@@ -71,7 +71,8 @@ function planOf({ id, change, versions }: Target<Steps>, reversal: Reversal, for
         `${effect}.`,
         ...notes,
         !operation.hasEffect && 'Nothing was left to take back.',
-        conflicts.length > 0 && `Forced: ${inTheWay}. Undoing this undo brings that back.`,
+        conflicts.length > 0 &&
+          `Forced: ${inTheWay}.${operation.isRecorded ? ' Undoing this undo brings that back.' : ''}`,
       );
     },
   };

@@ -80,3 +80,23 @@ export function startOf(file: OpenFile): string {
   const bytes = file.readAt(0, CHUNK_BYTES);
   return encodingOf(bytes).decodeLoosely(bytes);
 }
+
+/** For a tree that comes back from the history, by the rule of `usesToTransfer`. Refuses what is denied. */
+export async function usesToRestore(
+  sandbox: Sandbox,
+  payload: RealPath,
+  to: RealPath,
+  signal: AbortSignal,
+): Promise<ProtectedUse[]> {
+  const { protection, policy } = sandbox;
+  const uses = usesToChange(sandbox, to, 'create');
+  const dependsOnPlace = protection.dependsOnPlace(to);
+  if (!dependsOnPlace && policy.deny.length === 0) return uses;
+  for (const { real } of (await survey(sandbox.withNothingHidden(), payload, signal)).slice(1)) {
+    const path = relocated(real, payload, to);
+    sandbox.checkVisible(path);
+    if (dependsOnPlace && protection.isAutorun(path))
+      uses.push({ verb: 'create', path, kind: 'autorun' });
+  }
+  return uses;
+}

@@ -1,4 +1,12 @@
-import { constants, mkdirSync, readlinkSync, renameSync, symlinkSync } from 'node:fs';
+import {
+  chmodSync,
+  constants,
+  mkdirSync,
+  readlinkSync,
+  renameSync,
+  type Stats,
+  symlinkSync,
+} from 'node:fs';
 import { open, writeFile } from 'node:fs/promises';
 import { FileError, hasCode, paths } from '@tenon-mcp/protocol/roots';
 import { reasonFor } from '../sandbox/errors.ts';
@@ -15,18 +23,20 @@ export class Transfer {
   readonly #to: RealPath;
   readonly #signal: AbortSignal;
   readonly #token: string;
+  readonly #opensFolders: boolean;
   /** The extended attributes that a copy could not be given. */
   readonly lostAttributes = new Set<string>();
   /** Set once the whole stands at the destination, whatever fails after that. */
   hasArrived = false;
   hasFailedToCopy = false;
 
-  constructor({ sandbox, signal, token }: Job, from: RealPath, to: RealPath) {
+  constructor({ sandbox, signal, token, opensFolders = false }: Job, from: RealPath, to: RealPath) {
     this.#sandbox = sandbox;
     this.#from = from;
     this.#to = to;
     this.#signal = signal;
     this.#token = token;
+    this.#opensFolders = opensFolders;
     statExisting(sandbox, from);
     this.#checkFree();
     if (paths.contains(from, to)) throw new FileError(`${to} is inside ${from}.`);
@@ -64,6 +74,9 @@ export class Transfer {
       real: relocated(real, this.#from, aside),
       stats,
     }));
+    for (const { real, stats } of moved) {
+      if (this.#isClosed(stats)) setMode(this.#sandbox, real, stats.mode | 0o200);
+    }
     await removeSurveyed(this.#sandbox, moved).catch((error: unknown) => {
       if (!statOf(this.#sandbox, this.#from)) rename(this.#sandbox, aside, this.#from);
       throw new FileError(reasonFor(error).replaceAll(aside, this.#from));
@@ -135,8 +148,21 @@ export class Transfer {
   #arrive(from: RealPath): void {
     this.#signal.throwIfAborted();
     this.#checkFree();
-    rename(this.#sandbox, from, this.#to);
-    this.hasArrived = true;
+    // A folder gets a new parent only if it is writable itself.
+    const stats = statExisting(this.#sandbox, from);
+    const isClosed = this.#isClosed(stats);
+    if (isClosed) setMode(this.#sandbox, from, stats.mode | 0o200);
+    try {
+      rename(this.#sandbox, from, this.#to);
+      this.hasArrived = true;
+    } finally {
+      if (isClosed) setMode(this.#sandbox, this.hasArrived ? this.#to : from, stats.mode);
+    }
+  }
+
+  #isClosed(stats: Stats): boolean {
+    const isOurs = stats.uid === process.getuid?.();
+    return this.#opensFolders && isOurs && stats.isDirectory() && (stats.mode & 0o200) === 0;
   }
 
   #checkFree(): void {
@@ -159,4 +185,9 @@ function rename(sandbox: Sandbox, from: RealPath, to: RealPath): void {
   using source = sandbox.pin(from);
   using target = sandbox.pin(to);
   renameSync(source.path, target.path);
+}
+
+function setMode(sandbox: Sandbox, folder: RealPath, mode: number): void {
+  using pinned = sandbox.pinFolder(folder);
+  chmodSync(pinned.path, mode);
 }

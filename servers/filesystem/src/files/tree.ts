@@ -1,8 +1,8 @@
-import { lstatSync, rmdirSync, type Stats, unlinkSync } from 'node:fs';
-import { FileError } from '@tenon-mcp/protocol/roots';
+import { accessSync, constants, lstatSync, rmdirSync, type Stats, unlinkSync } from 'node:fs';
+import { FileError, hasCode } from '@tenon-mcp/protocol/roots';
 import { shown } from '../reply.ts';
 import { reasonFor } from '../sandbox/errors.ts';
-import { childOf, type RealPath, type Sandbox } from '../sandbox/sandbox.ts';
+import { childOf, parentOf, type RealPath, type Sandbox } from '../sandbox/sandbox.ts';
 import { checkpoint } from './checkpoint.ts';
 import { entriesOf, isUnchanged, statExisting, statOf } from './open.ts';
 
@@ -47,6 +47,21 @@ export async function surveyToDelete(
   const entries = await survey(sandbox, top, signal);
   for (const { real } of entries) sandbox.checkEntry(real);
   return entries;
+}
+
+/** A rename into the history would take what the folders' modes forbid us to delete. */
+export function checkDeletable(sandbox: Sandbox, entries: Entry[]): void {
+  for (const folder of new Set(entries.slice(1).map(({ real }) => parentOf(real)))) {
+    try {
+      using pinned = sandbox.pinFolder(folder);
+      accessSync(pinned.path, constants.W_OK);
+    } catch (error) {
+      if (!hasCode(error, 'EACCES', 'EROFS', 'EPERM')) throw error;
+      throw new FileError(
+        `${shown(folder)} cannot be emptied (EACCES: permission denied). Nothing was deleted.`,
+      );
+    }
+  }
 }
 
 /** The room that a tree takes on a disk with blocks of 4 KiB. */

@@ -25,6 +25,8 @@ export interface Job {
   signal: AbortSignal;
   /** Names its temporary files, so that those which a kill leaves can be found. */
   token: string;
+  /** Set for moves into the history and out of it, which take read-only folders too. */
+  opensFolders?: boolean;
 }
 
 export interface Write {
@@ -36,6 +38,8 @@ export interface Write {
   mode?: number;
   /** No old byte is given up before this resolves. */
   recorded?: Promise<void>;
+  /** Called before the file is written in place. */
+  goesInPlace?(): void;
 }
 
 /** A write in place failed after it had changed the file. */
@@ -76,6 +80,7 @@ export async function overwrite(job: Job, write: Write, offset: number): Promise
   const { content } = write;
   await write.recorded;
   await checkpoint(job.signal);
+  write.goesInPlace?.();
   checkUnchanged(job, write);
   using file = openFile(job.sandbox, write.real, constants.O_WRONLY);
   const { fd, size } = file;

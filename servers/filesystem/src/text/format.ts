@@ -27,7 +27,7 @@ interface Encoded {
 
 /** `text` as the whole new content of `old`, or of a new file. */
 export function encodeToReplace(old: OpenFile | undefined, text: string): Encoded {
-  if (old) checkIsText(old);
+  if (old) checkIsText(old, old.readEnd());
   const { encoding, lineEnd } = old && text !== '' ? formatOf(old) : PLAIN;
   const isMarked = encoding.mark.length > 0;
   const lines = endingIn(lineEnd, text);
@@ -74,12 +74,13 @@ export async function countLines(source: Source, signal: AbortSignal): Promise<n
 }
 
 /** Text in an older encoding is no binary file: it has no control characters. */
-function checkIsText({ start, real }: OpenFile): void {
+function checkIsText({ start, real }: OpenFile, end: Buffer = start): void {
   const encoding = encodingOf(start);
   const text = encoding.decodeLoosely(start);
   const isControl = (byte: number): boolean => byte < 0x09 || (byte > 0x0d && byte < 0x1a);
   const isNoise = encoding.mark.length === 0 && !isUtf8(start) && start.some(isControl);
-  if (!text.includes('\0') && !text.startsWith('%PDF-') && !isNoise) return;
+  const hasNul = text.includes('\0') || encoding.decodeLoosely(end).includes('\0');
+  if (!hasNul && !/^\s*%PDF-/.test(text) && !isNoise) return;
   throw new FileError(
     `${real} is binary, not text (or is UTF-16 without a byte order mark), and text would destroy it. ` +
       'Nothing was written. Write to another path, or first move this file aside with move_file.',

@@ -6,7 +6,7 @@ import { changing, type Plan, type Planning } from '../changes/perform.ts';
 import { confirm, defineTool } from '../define.ts';
 import { statExisting, statOf } from '../files/open.ts';
 import { usesToTransfer } from '../files/protected.ts';
-import { bytesOf, surveyToDelete } from '../files/tree.ts';
+import { bytesOf, checkDeletable, surveyToDelete } from '../files/tree.ts';
 import { counted, shown, withNotes } from '../reply.ts';
 import { childOf, parentOf, type RealPath, type Sandbox } from '../sandbox/sandbox.ts';
 
@@ -101,10 +101,14 @@ export const deletePath = defineTool({
   ...changing(planDelete),
 });
 
-async function planDelete({ path }: OnePath, { sandbox, signal, lock }: Planning): Promise<Plan> {
+async function planDelete(
+  { path }: OnePath,
+  { sandbox, signal, timeline, lock }: Planning,
+): Promise<Plan> {
   const real = sandbox.resolve(path, 'remove');
   await lock([real]);
   const entries = await surveyToDelete(sandbox, real, signal);
+  if (timeline) checkDeletable(sandbox, entries);
   const isSweeping = entries.length > 1;
   const contents = isSweeping ? ` and the ${counted(entries.length - 1, 'item')} in it` : '';
   const what = shown(real) + contents;

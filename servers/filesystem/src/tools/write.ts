@@ -10,6 +10,7 @@ import type { Caveat } from '../files/write.ts';
 import { counted, shown, withCommas, withNotes } from '../reply.ts';
 import type { RealPath } from '../sandbox/sandbox.ts';
 import { checkNoCutNote } from '../text/cut-notes.ts';
+import { SAMPLE_BYTES } from '../text/encoding.ts';
 import { countLines, encodeToAppend, encodeToReplace } from '../text/format.ts';
 
 const input = z.object({
@@ -50,6 +51,7 @@ async function planWrite(
     uses,
     loss:
       old?.size && !append ? { action: `overwrite ${shown(real)}`, bytes: old.size } : undefined,
+    keptBytes: append ? Math.min(old?.size ?? 0, SAMPLE_BYTES) : undefined,
     async carryOut(begin): Promise<string> {
       checkNoCutNote(content, () => {
         using file = old?.isFile() && !append ? openFile(sandbox, real) : undefined;

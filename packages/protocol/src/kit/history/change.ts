@@ -17,6 +17,8 @@ export interface Change<Data> extends Description<Data> {
   id: number;
   /** In milliseconds since 1970. */
   time: number;
+  /** The process that recorded it. */
+  pid: number;
   /** Where its payload files are. */
   folder: string;
   /** Set if it was never acknowledged: it is under way, or was interrupted before or after it took effect. */

@@ -23,8 +23,10 @@ export class Recording<Data> {
   readonly folder: string;
   readonly #bytes: number;
   readonly #time = Date.now();
+  readonly #tidy: () => Promise<number>;
 
-  constructor(id: number, folder: string, bytes: number) {
+  constructor(id: number, folder: string, bytes: number, tidy: () => Promise<number>) {
+    this.#tidy = tidy;
     this.id = id;
     this.folder = folder;
     this.#bytes = bytes;
@@ -35,6 +37,7 @@ export class Recording<Data> {
     const stored = {
       version: FORMAT_VERSION,
       time: this.#time,
+      pid: process.pid,
       bytes: this.#bytes,
       ...description,
     };
@@ -58,12 +61,20 @@ export class Recording<Data> {
     });
   }
 
-  /** Says that the change was made. If this fails, the entry stays pending, and can still be undone. */
-  commit(): void {
+  /**
+   * Says that the change was made, and holds the history to its bounds. Gives a note for the reply
+   * if older changes had to go. It never fails: an entry that stays pending can still be undone.
+   */
+  async commit(): Promise<string | undefined> {
     try {
       renameSync(join(this.folder, PENDING), join(this.folder, COMMITTED));
+      const dropped = await this.#tidy();
+      if (dropped === 0) return undefined;
+      const oldest = dropped === 1 ? 'oldest change' : `${dropped} oldest changes`;
+      return `The history is full, so its ${oldest} can no longer be undone.`;
     } catch (error) {
-      console.error(`Change ${this.id} stays pending: ${(error as Error).message}`);
+      console.error(`After change ${this.id}: ${(error as Error).message}`);
+      return undefined;
     }
   }
 

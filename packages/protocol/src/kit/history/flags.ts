@@ -20,6 +20,7 @@ export const HISTORY_FLAGS = {
   offset: { type: 'string', value: 'n', description: 'With --list-changes: skip this many' },
   undo: { type: 'string', value: 'id', description: 'Take back a change, and exit' },
   force: { type: 'boolean', description: 'With --undo: record later work, and go over it' },
+  confirm: { type: 'boolean', description: 'With --undo: go ahead even if it cannot be recorded' },
   'clear-history': { type: 'boolean', description: "Delete all servers' history, and exit" },
 } as const satisfies Flags;
 
@@ -28,7 +29,7 @@ type HistoryFlags = FlagValues<typeof HISTORY_FLAGS>;
 /** What a server does for a person at the command line. Each gives the text to print. */
 export interface HistoryCommands {
   list(history: History, offset: number): string | Promise<string>;
-  undo(history: History, id: number, force: boolean): Promise<string>;
+  undo(history: History, id: number, force: boolean, confirm: boolean): Promise<string>;
 }
 
 /** Where the history is by default, on this system. */
@@ -62,17 +63,18 @@ export async function runHistoryCommand(
   flags: HistoryFlags,
   commands: HistoryCommands,
 ): Promise<string | undefined> {
-  const { undo, offset, force = false } = flags;
+  const { undo, offset, force = false, confirm = false } = flags;
   const given = ['list-changes', 'undo', 'clear-history', 'no-history'].filter(
     (name) => name in flags,
   );
   if (given.length > 1) throw new UsageError(`--${given.join(' and --')} do not go together.`);
-  if (force && undo === undefined) throw new UsageError('--force needs --undo.');
+  if ((force || confirm) && undo === undefined)
+    throw new UsageError('--force and --confirm need --undo.');
   if (offset !== undefined && !flags['list-changes'])
     throw new UsageError('--offset needs --list-changes.');
   const history = new History(historySettings(flags));
   const number = (flag: string, text: string): number => wholeNumber(flag, text, 0, 2 ** 50);
-  if (undo !== undefined) return commands.undo(history, number('undo', undo), force);
+  if (undo !== undefined) return commands.undo(history, number('undo', undo), force, confirm);
   if (flags['list-changes']) return commands.list(history, number('offset', offset ?? '0'));
   if (!flags['clear-history']) return undefined;
   const count = await history.clear(new AbortController().signal);

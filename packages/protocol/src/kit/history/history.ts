@@ -11,9 +11,17 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { hasCode } from '../../roots/errors.ts';
+import { ToolError } from '../../server/errors.ts';
 import { acquireLock, LockTimeout } from '../lock.ts';
 import { CannotRecord, type Change } from './change.ts';
-import { asObstacle, FORMAT_VERSION, Recording, readEntry, removeEntry } from './entry.ts';
+import {
+  asObstacle,
+  type Entry,
+  FORMAT_VERSION,
+  Recording,
+  readEntry,
+  removeEntry,
+} from './entry.ts';
 
 /** What an entry takes on the disk besides its payload. */
 const ENTRY_BYTES = 12 * 1024;
@@ -22,6 +30,8 @@ const SWEEP_SLACK = 0.05;
 /** An entry that has had no description for this long was left by a kill. */
 const ABANDONED_MS = 60 * 60_000;
 const LEDGER_CHARS = 100;
+const LARGE_BYTES = 2 ** 20;
+const UNDESCRIBED = { kind: '', principal: undefined, paths: [], effect: '' };
 
 /** Plain data, so that it can be handed to a child process. */
 export interface HistorySettings {
@@ -34,8 +44,6 @@ export interface HistorySettings {
 export interface BeginOptions {
   /** How much of the payload needs free disk, where the rest is only moved. */
   copiedBytes?: number;
-  /** An undo must name the change that it reverses, or making room could remove that. */
-  undoes?: number;
 }
 
 /** Spares each change a look at all entries. Only `next` must be exact; a sweep corrects the rest. */
@@ -56,7 +64,7 @@ interface Ledger {
  * recording.save({ kind: 'notes', principal, paths: [path], effect: 'Replaced a note', data });
  * await recording.sync('old');
  * replaceTheNote();
- * recording.commit();
+ * await recording.commit();
  */
 export class History {
   readonly settings: HistorySettings;
@@ -84,31 +92,32 @@ export class History {
   }
 
   /**
-   * Makes room for a payload of `bytes`, and takes the next id. Hold the lock on what changes first,
+   * Takes the next id, for a change with a payload of `bytes`. Hold the lock on what changes first,
    * so that ids are in the order of the changes.
    */
   async begin<Data>(
     bytes: number,
     signal: AbortSignal,
-    { copiedBytes = bytes, undoes }: BeginOptions = {},
+    { copiedBytes = bytes }: BeginOptions = {},
   ): Promise<Recording<Data>> {
     const obstacle = this.obstacle(bytes, copiedBytes);
     if (obstacle) throw new CannotRecord(obstacle);
-    const { maxAgeMs, maxBytes } = this.settings;
     const room = bytes + ENTRY_BYTES;
     try {
-      using _lock = await acquireLock(`history:${this.#root}`, signal);
-      let ledger = this.#readLedger();
-      const isOverdue = (ledger?.oldest ?? 0) < Date.now() - maxAgeMs * (1 + SWEEP_SLACK / 10);
-      if (!ledger || isOverdue || ledger.bytes + room > maxBytes) {
-        ledger = await this.#sweep(maxBytes * (1 - SWEEP_SLACK) - room, ledger, undoes);
-      }
+      using _lock = await this.#lock(signal);
+      const ledger = this.#readLedger();
       let id = ledger.next;
       // After a power cut, the ledger may be behind.
       while (existsSync(this.#folderOf(id))) id++;
-      this.#writeLedger({ ...ledger, next: id + 1, bytes: ledger.bytes + room });
+      const next = { ...ledger, next: id + 1, bytes: ledger.bytes + room };
+      this.#writeLedger(next);
       mkdirSync(this.#folderOf(id), 0o700);
-      return new Recording(id, this.#folderOf(id), room);
+      // Older changes give way only to one that has succeeded.
+      const tidy = async (): Promise<number> => (this.#isOverdue(next) ? this.#sweep(id) : 0);
+      const recording = new Recording<Data>(id, this.#folderOf(id), room, tidy);
+      // Should a kill stop the copying of a large payload, its size is known all the same.
+      if (bytes > LARGE_BYTES) recording.save({ ...UNDESCRIBED, data: null as Data });
+      return recording;
     } catch (error) {
       throw error instanceof LockTimeout
         ? new CannotRecord('the history is busy')
@@ -137,39 +146,52 @@ export class History {
   /** Removes every entry, and gives their number. Ids are never used again. */
   async clear(signal: AbortSignal): Promise<number> {
     if (!existsSync(this.#root)) return 0;
-    using _lock = await acquireLock(`history:${this.#root}`, signal);
+    using _lock = await this.#lock(signal);
+    const { next } = this.#readLedger();
     const ids = this.#ids();
-    const next = Math.max(this.#readLedger()?.next ?? 1, (ids[0] ?? 0) + 1);
     for (const id of ids) await removeEntry(this.#folderOf(id));
     this.#writeLedger({ next, bytes: 0, oldest: Date.now() });
-    return ids.length;
+    if (this.#ids().length === 0) return ids.length;
+    throw new ToolError(`Not all of ${this.#root} could be deleted.`);
   }
 
-  /** Removes what has expired, and then the oldest until the rest takes at most `keptBytes`. */
-  async #sweep(keptBytes: number, before: Ledger | undefined, spared?: number): Promise<Ledger> {
+  #isOverdue({ bytes, oldest }: Ledger): boolean {
+    const { maxAgeMs, maxBytes } = this.settings;
+    return bytes > maxBytes || oldest < Date.now() - maxAgeMs * (1 + SWEEP_SLACK / 10);
+  }
+
+  /** Removes what has expired and, if the rest is too much, its oldest. Gives the number of those. */
+  async #sweep(spared: number): Promise<number> {
+    using _lock = await this.#lock(new AbortController().signal);
+    const { maxAgeMs, maxBytes } = this.settings;
     const now = Date.now();
-    const ids = this.#ids();
-    const ledger = { next: Math.max(before?.next ?? 1, (ids[0] ?? 0) + 1), bytes: 0, oldest: now };
-    let isFull = false;
-    for (const id of ids) {
+    const kept: Entry<unknown>[] = [];
+    for (const id of this.#ids()) {
       const folder = this.#folderOf(id);
       const entry = readEntry(id, folder);
-      if (!entry) {
-        const touched = statSync(folder, { throwIfNoEntry: false })?.mtimeMs ?? now;
-        if (touched < now - ABANDONED_MS) await removeEntry(folder);
-        continue;
-      }
-      isFull ||= ledger.bytes + entry.bytes > keptBytes;
-      // Another server may be moving the user's only copy into a pending entry.
-      const isInUse = id === spared || (entry.isPending && entry.time > now - ABANDONED_MS);
-      if (!isInUse && (isFull || entry.time < now - this.settings.maxAgeMs)) {
+      const touched = entry?.time ?? statSync(folder, { throwIfNoEntry: false })?.mtimeMs ?? now;
+      // An entry with no description, or one of no kind, is being made, or was left by a kill.
+      if (id !== spared && touched < now - (entry?.kind ? maxAgeMs : ABANDONED_MS))
         await removeEntry(folder);
-      } else {
-        ledger.bytes += entry.bytes;
-        ledger.oldest = entry.time;
-      }
+      else if (entry) kept.push(entry);
     }
-    return ledger;
+    let bytes = kept.reduce((sum, entry) => sum + entry.bytes, 0);
+    const limit = bytes > maxBytes ? maxBytes * (1 - SWEEP_SLACK) : maxBytes;
+    let dropped = 0;
+    for (const entry of kept.toReversed()) {
+      if (bytes <= limit) break;
+      // Another server may be moving the user's only copy into a pending entry.
+      if (entry.id >= spared || (entry.isPending && entry.time > now - ABANDONED_MS)) continue;
+      await removeEntry(entry.folder);
+      bytes -= entry.bytes;
+      dropped++;
+    }
+    this.#writeLedger({ ...this.#readLedger(), bytes, oldest: kept.at(-1)?.time ?? now });
+    return dropped;
+  }
+
+  #lock(signal: AbortSignal): Promise<Disposable> {
+    return acquireLock(`history:${this.#root}`, signal);
   }
 
   #create(): void {
@@ -192,11 +214,12 @@ export class History {
     return join(this.#root, String(id));
   }
 
-  #readLedger(): Ledger | undefined {
+  #readLedger(): Ledger {
     try {
       return JSON.parse(readFileSync(join(this.#root, 'ledger.json'), 'utf8'));
     } catch {
-      return undefined;
+      // So old that the next change is followed by a sweep, which counts again.
+      return { next: (this.#ids()[0] ?? 0) + 1, bytes: 0, oldest: 0 };
     }
   }
 

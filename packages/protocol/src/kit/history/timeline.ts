@@ -64,7 +64,7 @@ export class Timeline<Data> {
 
   /**
    * Without an id, the caller's latest change that is neither undone nor an undo. Those made through
-   * this process come first, because another host may be at work in the same place.
+   * this process come first, and after them none of another that still runs: that is another host's work.
    */
   target(id: number | undefined, view: View<Data>): Target<Data> {
     const wanted = id ?? this.#latest(view);
@@ -88,10 +88,12 @@ export class Timeline<Data> {
       const isOpen = change.principal === principal && !change.undoes && !change.undoneBy;
       if (!isOpen || !isVisible(change)) continue;
       if (own.has(change.id)) return change.id;
-      fallback ??= change.id;
+      if (own.size === 0 || !isOtherLiveProcess(change.pid)) fallback ??= change.id;
     }
     if (fallback) return fallback;
-    throw new ToolError('No change of yours is left to undo.');
+    throw new ToolError(
+      'No change of yours is left to undo. Others can be undone by their id: see list_changes.',
+    );
   }
 }
 
@@ -124,6 +126,14 @@ function targetOf<Data>(
     interrupted: since.filter(({ undoes }) => undoes === change.id),
     later: since.filter(({ undoneBy, undoes }) => !undoneBy && !undoes),
   };
+}
+
+function isOtherLiveProcess(pid: number): boolean {
+  try {
+    return pid !== process.pid && process.kill(pid, 0);
+  } catch {
+    return false;
+  }
 }
 
 function lineOf({ id, time, effect, principal, isPending, undoneBy }: Change<unknown>): string {
