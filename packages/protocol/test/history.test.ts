@@ -53,6 +53,13 @@ describe('the history', () => {
     expect(paths.filter((path) => statSync(join(directory, path)).mode & 0o077)).toEqual([]);
   });
 
+  it('acknowledges a pending change later, and can list changes with their paths', async () => {
+    const { history, record, timeline } = setUp();
+    await record({ paths: ['/a'] }, { commit: false });
+    await history.acknowledge([...history.changes('notes')][0]);
+    expect(timeline.list(() => true, 0, true)).toMatch(/^1 \S+ \/a: Did it$/);
+  });
+
   it('opens an entry of format 1', () => {
     const { history, directory } = setUp({ maxAgeMs: Infinity });
     mkdirSync(join(directory, 'v1', '12'), { recursive: true });

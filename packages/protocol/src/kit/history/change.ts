@@ -9,6 +9,8 @@ export interface Description<Data> {
   effect: string;
   /** The change that this one takes back. */
   undoes?: number;
+  /** The server's process, where a child of it records the change. */
+  pid?: number;
   data: Data;
 }
 

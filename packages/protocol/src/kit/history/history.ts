@@ -143,6 +143,11 @@ export class History {
     return removeEntry(folder);
   }
 
+  /** For a pending change that turns out to have taken effect. */
+  async acknowledge({ id, folder }: Change<unknown>): Promise<void> {
+    await new Recording(id, folder, 0, async () => 0).commit();
+  }
+
   /** Removes every entry, and gives their number. Ids are never used again. */
   async clear(signal: AbortSignal): Promise<number> {
     if (!existsSync(this.#root)) return 0;

@@ -48,8 +48,8 @@ export class Timeline<Data> {
     this.#made.set(principal, ids);
   }
 
-  /** A page of changes, a line each, newest first. */
-  list(isWanted: (change: Change<Data>) => boolean, offset = 0): string {
+  /** A page of changes, a line each, newest first. `showsPaths` is for effects that do not name them. */
+  list(isWanted: (change: Change<Data>) => boolean, offset = 0, showsPaths = false): string {
     const lines: string[] = [];
     let seen = 0;
     for (const change of this.history.changes<Data>(this.#kind)) {
@@ -57,7 +57,8 @@ export class Timeline<Data> {
       if (lines.length === PAGE_CHANGES) {
         return `${lines.join('\n')}\n\n[Cut. Go on with offset=${offset + PAGE_CHANGES}.]`;
       }
-      lines.push(lineOf(change));
+      const place = showsPaths ? `${change.paths.join(', ')}: ` : '';
+      lines.push(lineOf({ ...change, effect: place + change.effect }));
     }
     return lines.join('\n') || (seen > 0 ? `There are only ${seen} changes.` : 'No changes.');
   }
