@@ -1,3 +1,5 @@
 import { defineConfig } from 'vitest/config';
 
-export default defineConfig({ test: { testTimeout: 60_000, hookTimeout: 60_000 } });
+export default defineConfig({
+  test: { testTimeout: 60_000, hookTimeout: 60_000, setupFiles: ['test/support/history.ts'] },
+});

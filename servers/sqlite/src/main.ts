@@ -1,48 +1,66 @@
-import { milliseconds, runServer, UsageError, wholeNumber } from '@tenon-mcp/protocol/cli';
+import {
+  type CommandLine,
+  type Flags,
+  milliseconds,
+  runServer,
+  UsageError,
+  wholeNumber,
+} from '@tenon-mcp/protocol/cli';
+import { HISTORY_FLAGS, historySettings, runHistoryCommand } from '@tenon-mcp/protocol/history';
 import manifest from '../package.json' with { type: 'json' };
 import { locate } from './database/location.ts';
+import type { Settings } from './database/open.ts';
+import { historyCommands } from './history/commands.ts';
 import { createSqliteServer } from './server.ts';
 import { QueryError } from './sql/errors.ts';
+
+const FLAGS = {
+  'db-path': {
+    type: 'string',
+    value: 'path',
+    description: 'The database (./sqlite_mcp_server.db)',
+  },
+  'read-only': { type: 'boolean', description: 'Offer only the tools that read' },
+  timeout: { type: 'string', value: 'seconds', description: 'Stop a query after this long (30)' },
+  'max-rows': { type: 'string', value: 'n', description: 'The most rows in a reply (1000)' },
+  'max-memory': { type: 'string', value: 'MiB', description: "A query's memory (1024)" },
+  'max-temp': {
+    type: 'string',
+    value: 'MiB',
+    description: "A query's temporary files, beyond twice the database (1024)",
+  },
+  ...HISTORY_FLAGS,
+} as const satisfies Flags;
+
+function withSettings<Result>(
+  { flags, operands }: CommandLine<typeof FLAGS>,
+  use: (settings: Settings, isNamed: boolean) => Result,
+): Result {
+  const [location, ...others] = [flags['db-path'] ?? [], operands].flat();
+  if (others.length > 0) throw new UsageError('Name one database.');
+  try {
+    const { path, readOnly } = locate(location ?? 'sqlite_mcp_server.db');
+    const settings = {
+      path,
+      readOnly: flags['read-only'] || readOnly,
+      timeoutMs: milliseconds('timeout', flags.timeout ?? '30'),
+      maxRows: wholeNumber('max-rows', flags['max-rows'] ?? '1000', 1, 1_000_000),
+      maxMemoryMib: wholeNumber('max-memory', flags['max-memory'] ?? '1024', 512, 1_000_000),
+      maxTempMib: wholeNumber('max-temp', flags['max-temp'] ?? '1024', 1, 100_000_000),
+      history: flags['no-history'] ? undefined : historySettings(flags),
+    };
+    return use(settings, location !== undefined);
+  } catch (error) {
+    throw error instanceof QueryError ? new UsageError(error.message) : error;
+  }
+}
 
 runServer({
   name: 'tenon-sqlite',
   version: manifest.version,
   description: manifest.description,
   operands: '[path]',
-  flags: {
-    'db-path': {
-      type: 'string',
-      value: 'path',
-      description: 'The database (./sqlite_mcp_server.db)',
-    },
-    'read-only': { type: 'boolean', description: 'Offer only the tools that read' },
-    timeout: { type: 'string', value: 'seconds', description: 'Stop a query after this long (30)' },
-    'max-rows': { type: 'string', value: 'n', description: 'The most rows in a reply (1000)' },
-    'max-memory': { type: 'string', value: 'MiB', description: "A query's memory (1024)" },
-    'max-temp': {
-      type: 'string',
-      value: 'MiB',
-      description: "A query's temporary files, beyond twice the database (1024)",
-    },
-  },
-  create({ flags, operands }) {
-    const [location = 'sqlite_mcp_server.db', ...others] = [
-      flags['db-path'] ?? [],
-      operands,
-    ].flat();
-    if (others.length > 0) throw new UsageError('Name one database.');
-    try {
-      const { path, readOnly } = locate(location);
-      return createSqliteServer({
-        path,
-        readOnly: flags['read-only'] || readOnly,
-        timeoutMs: milliseconds('timeout', flags.timeout ?? '30'),
-        maxRows: wholeNumber('max-rows', flags['max-rows'] ?? '1000', 1, 1_000_000),
-        maxMemoryMib: wholeNumber('max-memory', flags['max-memory'] ?? '1024', 512, 1_000_000),
-        maxTempMib: wholeNumber('max-temp', flags['max-temp'] ?? '1024', 1, 100_000_000),
-      });
-    } catch (error) {
-      throw error instanceof QueryError ? new UsageError(error.message) : error;
-    }
-  },
+  flags: FLAGS,
+  command: (line) => runHistoryCommand(line.flags, withSettings(line, historyCommands)),
+  create: (line) => withSettings(line, createSqliteServer),
 });

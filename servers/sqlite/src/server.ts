@@ -8,6 +8,7 @@ import { OpenQuestions } from './notes/open-questions.ts';
 import { demo } from './prompts.ts';
 import { insights, SCHEMA_URI, schema, tables, tableUri } from './resources.ts';
 import { QueryError } from './sql/errors.ts';
+import { listChanges, undoChange } from './tools/history.ts';
 import { appendInsight } from './tools/insights.ts';
 import { readQuery } from './tools/read.ts';
 import { describeTable, getSchema, listTables } from './tools/schema.ts';
@@ -22,12 +23,19 @@ export function createSqliteServer(settings: Settings): Server<DatabaseContext> 
     server.changes.publish({ list: 'resources' });
     for (const uri of [SCHEMA_URI, ...changedTables.map(tableUri)]) server.changes.publish({ uri });
   });
+  const { readOnly, history } = settings;
+  const tools = [
+    ...reading,
+    ...(readOnly ? [] : writing),
+    ...(history ? [listChanges] : []),
+    ...(history && !readOnly ? [undoChange] : []),
+  ];
   const context = { engine, memo: new Memo(), questions: new OpenQuestions() };
   const server: Server<DatabaseContext> = createServer({
     name: 'tenon-sqlite',
     title: 'SQLite',
     version: manifest.version,
-    tools: settings.readOnly ? reading : [...reading, ...writing],
+    tools,
     resources: [schema, tables, insights],
     prompts: [demo],
     prepare: () => context,

@@ -1,5 +1,5 @@
-import Database from 'better-sqlite3';
 import { describe, expect, it } from 'vitest';
+import { change } from './support/dump.ts';
 import { ENDLESS, makeDatabase, rowsIn, SHOP, start } from './support/server.ts';
 
 const YES = { action: 'accept', content: { confirm: true } };
@@ -8,7 +8,6 @@ const ADD = 'INSERT INTO purchase (customer, total) VALUES (3, 1)';
 const VIEW = `CREATE VIEW v AS SELECT * FROM purchase;
   CREATE TRIGGER d INSTEAD OF DELETE ON v BEGIN DELETE FROM purchase WHERE id = old.id; END;`;
 
-const change = (path, sql) => new Database(path).exec(sql).close();
 const purchases = (path) => rowsIn(path, 'SELECT count(*) FROM purchase')[0][0];
 
 describe.for(['2026-07-28', '2025-11-25'])('in %s', (revision) => {
@@ -40,9 +39,47 @@ describe.for(['2026-07-28', '2025-11-25'])('in %s', (revision) => {
     expect(rowsIn(path, 'SELECT total FROM purchase WHERE customer = 3')).toEqual([[1]]);
   });
 
+  it.for([
+    ['cascaded rows', SHOP, 'DELETE FROM customer', 'UPDATE purchase SET total = 0 WHERE id = 1'],
+    [
+      'a full-text table',
+      "CREATE VIRTUAL TABLE t USING fts5(a); INSERT INTO t VALUES ('x'), ('y')",
+      'DROP TABLE t',
+      "UPDATE t SET a = 'z' WHERE rowid = 1",
+    ],
+    [
+      'the first row of many',
+      `CREATE TABLE t (a PRIMARY KEY, b) WITHOUT ROWID; ${ENDLESS} INSERT INTO t SELECT i, 0 FROM n LIMIT 20000`,
+      'DELETE FROM t',
+      'UPDATE t SET a = 0 WHERE a = 1',
+    ],
+    [
+      'a long value',
+      'CREATE TABLE t (a); INSERT INTO t VALUES (zeroblob(5000)), (1)',
+      'DELETE FROM t',
+      'UPDATE t SET a = randomblob(5000) WHERE rowid = 1',
+    ],
+  ])(
+    'a yes does not hold after a change to %s that keeps every count',
+    async ([_, schema, query, meanwhile]) => {
+      const { fails, asked } = await asking(makeDatabase(schema), meanwhile, [YES, NO]);
+      expect(await fails('write_query', query)).toContain('declined');
+      expect(asked).toHaveLength(2);
+    },
+  );
+
+  it('a plain INSERT is put to the user if it sweeps a table', async () => {
+    const trigger = 'CREATE TRIGGER t AFTER INSERT ON customer BEGIN DELETE FROM purchase; END;';
+    const { fails, asked } = await asking(makeDatabase(SHOP + trigger), '', [NO]);
+    expect(await fails('write_query', "INSERT INTO customer (name) VALUES ('Di')")).toContain(
+      'declined',
+    );
+    expect(asked[0]).toContain('delete every row of "purchase"');
+  });
+
   it('the second question has the new count, and its yes holds', async () => {
     const { write, asked } = await asking(makeDatabase(), ADD, [YES, YES]);
-    expect(await write('DELETE FROM purchase')).toEqual({ affected_rows: 4 });
+    expect(await write('DELETE FROM purchase')).toMatchObject({ affected_rows: 4 });
     expect(asked.map((message) => /\d+ rows/.exec(message)[0])).toEqual(['3 rows', '4 rows']);
   });
 
@@ -97,5 +134,18 @@ it('confirm: true holds only for what the refusal said', async () => {
   change(path, ADD);
   expect(await fails('write_query', { query, confirm: true })).toMatch(/has changed.*\(4 rows\)/);
   expect(purchases(path)).toBe(4);
-  expect(await write(query, { confirm: true })).toEqual({ affected_rows: 4 });
+  expect(await write(query, { confirm: true })).toMatchObject({ affected_rows: 4 });
+});
+
+it('confirm: true holds for no more when the query is reworded', async () => {
+  const path = makeDatabase();
+  const { fails, write } = await start(path);
+  await fails('write_query', 'DELETE FROM purchase');
+  change(path, ADD);
+  expect(await fails('write_query', { query: 'DELETE FROM purchase;', confirm: true })).toContain(
+    '(4 rows)',
+  );
+  expect(purchases(path)).toBe(4);
+  await write('delete from purchase', { confirm: true });
+  expect(purchases(path)).toBe(0);
 });

@@ -25,7 +25,7 @@ it('makes nothing before a write succeeds, and says which path does not exist', 
   ]) {
     expect(await fails(tool, input)).toContain(`${path} does not exist`);
   }
-  await fails('write_query', 'CREATE TABLE t (a); DROP TABLE t');
+  await write('CREATE TABLE t (a); DROP TABLE t');
   await fails('write_query', `CREATE TABLE t AS ${ENDLESS} SELECT count(*) FROM n`);
   await write('CREATE TABLE t (a)', { dryRun: true });
   await write('DROP TABLE IF EXISTS t');

@@ -66,7 +66,7 @@ it("waits a bounded time for another program's lock, then says so", async () => 
   const { fails, write } = await start(path, ['--timeout', '2']);
   expect(await fails('write_query', 'DELETE FROM purchase WHERE id = 1')).toContain('locked');
   other.close();
-  expect(await write('DELETE FROM purchase WHERE id = 1')).toEqual({ affected_rows: 1 });
+  expect(await write('DELETE FROM purchase WHERE id = 1')).toMatchObject({ affected_rows: 1 });
 });
 
 it.runIf(LINUX).for(['SIGKILL', 'SIGTERM'])(
@@ -76,7 +76,9 @@ it.runIf(LINUX).for(['SIGKILL', 'SIGTERM'])(
     const server = await start(path, ['--timeout', '600']);
     await server.write("INSERT INTO customer (name) VALUES ('acknowledged')");
     server.call('read_query', { query: FOREVER }).catch(() => {});
-    server.call('write_query', { query: FILL_FOREVER }).catch(() => {});
+    server
+      .call('write_query', { query: `INSERT INTO customer (name) VALUES ('not'); ${FILL_FOREVER}` })
+      .catch(() => {});
     await vi.waitFor(() => expect(existsSync(`${path}-journal`)).toBe(true), PATIENT);
     const children = childrenOf(server.child);
     expect(children).toHaveLength(2);
@@ -112,6 +114,7 @@ describe('at the start', () => {
       'list_tables',
       'describe_table',
       'append_insight',
+      'list_changes',
     ]);
   });
 

@@ -122,7 +122,7 @@ it.for(['DELETE', 'WAL'])(
     ).toEqual([]);
     expect((await read('SELECT count(*) FROM customer')).rows).toEqual([[3]]);
     // No lock is left either.
-    expect(await write("INSERT INTO customer (name) VALUES ('Di')")).toEqual({
+    expect(await write("INSERT INTO customer (name) VALUES ('Di')")).toMatchObject({
       affected_rows: 1,
       last_insert_rowid: 4,
     });

@@ -155,7 +155,7 @@ it('says what CREATE … IF NOT EXISTS found to be there', async () => {
   expect(await ok('create_table', again)).toMatch(
     /^"Customer" already exists.*Nothing was changed/,
   );
-  expect(await ok('create_table', fresh)).toBe('Table created successfully');
+  expect(await ok('create_table', fresh)).toBe('Table created successfully. Change 1.');
   expect(await ok('create_table', `${fresh} CREATE INDEX IF NOT EXISTS i ON note (a)`)).toMatch(
     /^"note" already exists.*The rest was created/,
   );

@@ -1,13 +1,7 @@
 import type Sqlite from 'better-sqlite3';
 import { QueryError } from '../sql/errors.ts';
-import { CHANGES_ROWS } from '../sql/script.ts';
-import {
-  COUNTER_FUNCTIONS,
-  type CounterCall,
-  namedAfter,
-  type Statement,
-} from '../sql/statements.ts';
-import type { Changes } from './losses.ts';
+import { CHANGES_ROWS, targetOf } from '../sql/script.ts';
+import { COUNTER_FUNCTIONS, type CounterCall, type Statement } from '../sql/statements.ts';
 import type { Database } from './open.ts';
 
 const ROWID = 'last_insert_rowid';
@@ -76,16 +70,15 @@ export class Counters {
       .some((sql) => MENTION.test(sql));
   }
 
-  /** Runs a statement, which fails if it reads a counter that nothing has set. */
-  measure(statement: Statement, args: unknown[], run: (sql: string) => void): Changes {
+  /** Runs a statement, and gives its number of rows. It fails if it reads a counter that nothing has set. */
+  measure(statement: Statement, args: unknown[], run: (sql: string) => void): number {
     const sql = this.#withoutUnset(statement);
     const returnsRowid = statement.counters.some(isReturnedRowid);
     this.#refuseStored(statement, sql, args, returnsRowid);
     const before = this.#read.get() as Reading;
     run(sql);
     const after = this.#read.get() as Reading;
-    const total = Number(after.total - before.total);
-    const own = total > 0 ? Number(after.own) : 0;
+    const own = after.total > before.total ? Number(after.own) : 0;
     const verb = statement.isExplained ? 'explain' : statement.verb;
     this.#hasChanged ||= CHANGES_ROWS.has(verb);
     if (verb === 'insert' || verb === 'replace') {
@@ -94,7 +87,7 @@ export class Counters {
       this.#hasInserted ||= isNew;
     }
     if (returnsRowid && own > 0 && !this.#hasInserted) throw nothingToReport(ROWID);
-    return { own, total };
+    return own;
   }
 
   #isUnset(name: string): boolean {
@@ -135,9 +128,9 @@ export class Counters {
   }
 
   /** The rowid stays as it was when no row gets one, but also when a new row gets the same again. */
-  #madeRow({ head, isUpsert }: Statement, before: bigint, after: bigint): boolean {
+  #madeRow(statement: Statement, before: bigint, after: bigint): boolean {
     if (after !== before && after !== 0n) return true;
-    const target = isUpsert ? undefined : namedAfter(head, /^(or \w+ )?into /);
+    const target = statement.isUpsert ? undefined : targetOf(statement);
     this.#typeOf ??= this.#database
       .prepare<[string, string | null], string>(
         `SELECT type FROM (SELECT type, wr FROM pragma_table_list(?)

@@ -13,17 +13,6 @@ export function hasChildren(database: Database, table: string): boolean {
   );
 }
 
-/** The tables whose rows can be deleted by a statement on another. */
-export function tablesInReach(database: Database): string[] {
-  return names(
-    database,
-    `SELECT child.name ${KEYS} AND key.on_delete = 'CASCADE'
-    UNION SELECT name FROM main.sqlite_schema AS victim WHERE type = 'table' AND rootpage > 0
-      AND name NOT LIKE 'sqlite!_%' ESCAPE '!' AND EXISTS (
-        SELECT 1 FROM main.sqlite_schema WHERE type = 'trigger' AND sql LIKE '%delete%' || victim.name || '%')`,
-  );
-}
-
 /**
  * Throws what COMMIT would for a deferred key. The transaction must be rolled back afterwards.
  *

@@ -10,6 +10,7 @@ import {
 } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
+import type { HistorySettings } from '@tenon-mcp/protocol/history';
 import type Sqlite from 'better-sqlite3';
 import { QueryError } from '../sql/errors.ts';
 
@@ -26,6 +27,8 @@ export interface Settings {
   maxRows: number;
   maxMemoryMib: number;
   maxTempMib: number;
+  /** Absent under `--no-history`. */
+  history?: HistorySettings;
 }
 
 const load = createRequire(import.meta.filename);

@@ -10,9 +10,11 @@ const CUT_CELL_LENGTH = 2000;
 /** Writes result sets as JSON, within one reply's limits. It never reads more than one row past them. */
 export class RowWriter {
   readonly #maxRows: number;
-  #room = MAX_REPLY_LENGTH - RESERVED_LENGTH;
+  #room: number;
 
-  constructor(maxRows: number) {
+  /** `reserved` is what else the reply must have room for. */
+  constructor(maxRows: number, reserved = 0) {
+    this.#room = MAX_REPLY_LENGTH - RESERVED_LENGTH - reserved;
     this.#maxRows = maxRows;
   }
 

@@ -1,21 +1,34 @@
+import { MAX_EFFECT_LENGTH } from '../measure/effect.ts';
+import { Observer } from '../measure/observer.ts';
+import { type Difference, Tracker } from '../measure/tracker.ts';
 import { excerpt, QueryError } from '../sql/errors.ts';
 import { CHANGES_ROWS, type Script } from '../sql/script.ts';
 import { namedAfter, type Statement } from '../sql/statements.ts';
+import { begin } from './connection.ts';
 import { Counters } from './counters.ts';
 import { explain } from './explain.ts';
 import { hasChildren, watchForOrphans } from './foreign-keys.ts';
-import { type Changes, type Loss, LossWatch } from './losses.ts';
 import type { Database, Settings } from './open.ts';
 import { RowWriter } from './rows.ts';
 import { Binder, type Params, toJson } from './values.ts';
 
-/** Until a transaction has changed this much, it stays in memory and locks no reader out. */
-const SPILL_KIB = 256 * 1024;
 const MAX_NAMED = 10;
+
+/** The members of a reply that say what came of a script. */
+interface Outcome {
+  effect?: string;
+  dry_run?: true;
+  would?: string;
+  needs_confirmation?: true;
+  /** Why not. */
+  not_recorded?: string;
+  /** What became of older changes. */
+  history?: string;
+  change?: number;
+}
 
 /** One script on a connection of its own, so that no setting or temporary table outlives it. */
 export class Transaction {
-  readonly losses: Loss[] = [];
   /** What `CREATE … IF NOT EXISTS` found to be there. */
   readonly #existing: string[] = [];
   readonly #database: Database;
@@ -24,38 +37,33 @@ export class Transaction {
   readonly #rows: RowWriter;
   readonly #counters: Counters;
   readonly #results: string[] = [];
-  #isRebuild = false;
   #affectedRows = 0;
-  #otherRows = 0;
+  #hasTemporary = false;
   #isCut = false;
 
   constructor(database: Database, settings: Settings, script: Script) {
     this.#database = database;
     this.#settings = settings;
     this.#script = script;
-    this.#rows = new RowWriter(settings.maxRows);
+    this.#rows = new RowWriter(settings.maxRows, 2 * MAX_EFFECT_LENGTH);
     this.#counters = new Counters(database);
   }
 
-  begin(): void {
-    const { rebuilt, turnsForeignKeysOff, movesAside } = this.#script;
-    // With foreign keys on, dropping the old table would delete its children.
-    this.#isRebuild = rebuilt.some((table) => hasChildren(this.#database, table));
-    this.#database.exec(`PRAGMA foreign_keys = ${!this.#isRebuild && !turnsForeignKeysOff};
-      PRAGMA legacy_alter_table = ${movesAside};
-      PRAGMA synchronous = FULL; PRAGMA cache_spill = -${SPILL_KIB}; BEGIN IMMEDIATE`);
-  }
-
   /** Leaves the transaction open. */
-  run(params: Params | undefined): void {
+  run(params: Params | undefined): Difference {
     const [database, script] = [this.#database, this.#script];
+    // With foreign keys on, dropping the old table would delete its children.
+    const isRebuild = script.rebuilt.some((table) => hasChildren(database, table));
+    database.exec(`PRAGMA legacy_alter_table = ${script.movesAside}`);
+    begin(database, { foreignKeys: !isRebuild && !script.turnsForeignKeysOff });
     const binder = new Binder(params);
-    const checkOrphans = this.#isRebuild ? watchForOrphans(database) : undefined;
-    const watch = new LossWatch(database);
+    const checkOrphans = isRebuild ? watchForOrphans(database) : undefined;
+    const tracker = new Tracker(database, this.#settings);
+    const observer = new Observer(database, tracker);
     for (const statement of script.statements) {
       try {
-        const judge = watch.before(statement);
-        judge(this.#runOne(statement, binder.argumentsFor(statement)));
+        const args = binder.argumentsFor(statement);
+        observer.run(statement, () => this.#runOne(statement, args));
       } catch (error) {
         const { message } = explain(error, this.#settings, database, statement.sql);
         const place = `Statement ${statement.number} of ${script.length} (${excerpt(statement.sql)}) failed: `;
@@ -64,38 +72,45 @@ export class Transaction {
     }
     binder.checkAllUsed();
     checkOrphans?.();
-    this.losses.push(...watch.finish());
-    this.#otherRows = watch.otherRows;
+    this.#hasTemporary = Boolean(
+      database.prepare("SELECT 1 FROM temp.sqlite_schema WHERE name NOT GLOB 'tenon_*'").get(),
+    );
+    return tracker.finish();
   }
 
   /** The reply of `write_query`. */
-  reply(dryRun?: { would?: string }): string {
+  reply({ change, ...outcome }: Outcome): string {
     const [only, second] = this.#results;
-    const results = second
-      ? `,"results":[${this.#results.map((result) => `{${result}}`)}]`
-      : only
-        ? `,${only}`
-        : '';
-    const rowid = dryRun ? undefined : this.#counters.lastInsertRowid;
-    const inserted = rowid === undefined ? '' : `,"last_insert_rowid":${toJson(rowid)}`;
-    const hasTemporary = this.#database.prepare('SELECT 1 FROM temp.sqlite_schema').get();
-    const members = {
-      affected_rows: this.#affectedRows,
-      ...(this.#otherRows > 0 && { changed_by_keys_or_triggers: this.#otherRows }),
-      ...(dryRun && { dry_run: true, ...dryRun }),
+    const rowid = outcome.dry_run ? undefined : this.#counters.lastInsertRowid;
+    const notes = JSON.stringify({
+      ...outcome,
       not_created: this.#describeExisting(),
       ...(this.#isCut && { omitted: 'The rows of later statements did not fit.' }),
-      ...(hasTemporary ? { temporary: 'Temporary objects end with the call.' } : {}),
-    };
-    return `${JSON.stringify(members).slice(0, -1)}${inserted}${results}}`;
+      ...(this.#hasTemporary && { temporary: 'Temporary objects end with the call.' }),
+    });
+    const members = [
+      `"affected_rows":${this.#affectedRows}`,
+      rowid !== undefined && `"last_insert_rowid":${toJson(rowid)}`,
+      notes.slice(1, -1),
+      second ? `"results":[${this.#results.map((result) => `{${result}}`)}]` : only,
+      change && `"change":${change}`,
+    ];
+    return `{${members.filter(Boolean)}}`;
   }
 
   /** The reply of `create_table`. */
-  creationReply(): string {
+  creationReply({ change, history, not_recorded: obstacle }: Outcome): string {
     const existing = this.#describeExisting();
-    if (!existing) return 'Table created successfully';
     const isAll = this.#existing.length === this.#script.statements.length;
-    return `${existing} ${isAll ? 'Nothing was changed.' : 'The rest was created.'}`;
+    const opening = existing
+      ? `${existing} ${isAll ? 'Nothing was changed.' : 'The rest was created.'}`
+      : `Table created successfully${change || obstacle ? '.' : ''}`;
+    const notes = [
+      history,
+      obstacle && `It was not recorded: ${obstacle}.`,
+      change && `Change ${change}.`,
+    ];
+    return [opening, ...notes].filter(Boolean).join(' ');
   }
 
   #describeExisting(): string | undefined {
@@ -109,17 +124,16 @@ export class Transaction {
     return `${names.join(', ')}${more} already ${verbs} own definition, which get_schema shows.`;
   }
 
-  #runOne(statement: Statement, args: unknown[]): Changes {
+  #runOne(statement: Statement, args: unknown[]): void {
     const { verb, head, isExplained } = statement;
     const optional =
       verb === 'create' && !isExplained && namedAfter(head, /^(\w+ ){1,2}if not exists /);
     const version = optional && this.#schemaVersion();
-    const changes = this.#counters.measure(statement, args, (sql) =>
+    const rows = this.#counters.measure(statement, args, (sql) =>
       this.#execute(sql, statement, args),
     );
     if (optional && version === this.#schemaVersion()) this.#existing.push(optional.name);
-    if (CHANGES_ROWS.has(verb)) this.#affectedRows += changes.own;
-    return changes;
+    if (CHANGES_ROWS.has(verb)) this.#affectedRows += rows;
   }
 
   #execute(

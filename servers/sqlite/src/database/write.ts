@@ -1,39 +1,47 @@
-import { existsSync } from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { QueryError } from '../sql/errors.ts';
-import { checkOnlyCreatesTables, planWrite, type Script } from '../sql/script.ts';
-import type { Statement } from '../sql/statements.ts';
-import { explain } from './explain.ts';
-import { checkDeferredKeys } from './foreign-keys.ts';
-import { canLose, describeLosses, type Loss } from './losses.ts';
+import { isInternal, type SchemaRow } from '../catalog/objects.ts';
+import { ownerOf, virtualTablesIn } from '../catalog/virtual.ts';
+import { Recorder } from '../history/recorder.ts';
+import { Effect } from '../measure/effect.ts';
 import {
-  codeOf,
-  type Database,
-  describeMissing,
-  lockWaitMs,
-  makeFile,
-  open,
-  openStandIn,
-  type Settings,
-} from './open.ts';
+  type Approval,
+  NO_STAKE,
+  needsConfirming,
+  type Stake,
+  stakeOf,
+  tablesAtStake,
+  unapproved,
+} from '../measure/stake.ts';
+import { type Difference, isEmpty } from '../measure/tracker.ts';
+import { checkOnlyCreatesTables, planWrite, targetOf } from '../sql/script.ts';
+import type { Statement } from '../sql/statements.ts';
+import { keywordOf } from '../sql/tokens.ts';
+import { commit, connected, type MayCommit } from './connection.ts';
+import { checkDeferredKeys } from './foreign-keys.ts';
+import { type Database, makeFile, type Settings } from './open.ts';
 import type { Query } from './reader.ts';
-import { objectsOf } from './schema.ts';
-import { digestContents, namesIn, type Stake, stakeOf } from './stake.ts';
 import { Transaction } from './transaction.ts';
+import { vacuum } from './vacuum.ts';
 
-const COMMIT_RETRY_MS = 10;
+export interface Rehearsal extends Query {
+  /** What kept an earlier attempt from being recorded. A rehearsal cannot foresee all of that. */
+  obstacle?: string;
+}
 
 export interface Write extends Query {
+  principal?: string;
   dryRun?: boolean;
   onlyCreatesTables?: boolean;
-  /** What the user has agreed to lose. Absent if that is nothing. */
-  approved?: Stake | 'all';
+  approval?: Approval;
   /** Set once the script has worked on a stand-in for the missing database. */
   makesFile?: boolean;
 }
 
 export interface Written {
   reply: string;
+  /** Its id in the history. */
+  change?: number;
+  /** The tables in which it did what needed confirming. */
+  swept?: string[];
   /** The tables whose definitions changed. */
   changedTables: string[];
 }
@@ -43,123 +51,96 @@ export interface Unapproved {
   stake: Stake;
 }
 
-/** A missing database is stood in for by an empty one, so that a script that fails makes no file. */
-async function connected<Result>(
-  settings: Settings,
-  work: (database: Database) => Result,
-): Promise<Awaited<Result>> {
-  const isMissing = !existsSync(settings.path);
-  let database: Database | undefined;
-  try {
-    database = isMissing ? openStandIn() : open(settings, 'write');
-    return await work(database);
-  } catch (error) {
-    const explained = explain(error, settings);
-    if (!isMissing) throw explained;
-    throw new QueryError(`${explained.message.replace(/\w$/, '$&.')} ${describeMissing(settings)}`);
-  } finally {
-    // This rolls back whatever is not committed.
-    database?.close();
-  }
-}
-
 /** Runs a script to find what it would destroy, and keeps nothing. */
-export async function rehearse(settings: Settings, { query, params }: Query): Promise<Stake> {
-  const script = planWrite(query);
-  if (!script.statements.some(canLose)) return stakeOf([], []);
+export async function rehearse(settings: Settings, request: Rehearsal): Promise<Stake> {
+  const script = planWrite(request.query);
+  if (script.isVacuum) return NO_STAKE;
   return connected(settings, (database) => {
-    const transaction = new Transaction(database, settings, script);
-    transaction.begin();
-    transaction.run(params);
-    return rollBack(database, transaction.losses);
+    if (onlyAdds(database, script.statements)) return NO_STAKE;
+    const difference = new Transaction(database, settings, script).run(request.params);
+    const { obstacle = request.obstacle } = new Recorder(database, settings, difference);
+    const stake = stakeOf(database, new Effect(difference), obstacle);
+    // Nobody should be asked about a script that would fail.
+    checkDeferredKeys(database);
+    return stake;
   });
 }
 
-/** `mayCommit` resolves once the server has promised not to stop this process before it asks again. */
 export async function write(
   settings: Settings,
   request: Write,
-  mayCommit: () => Promise<void>,
+  mayCommit: MayCommit,
 ): Promise<Written | Unapproved | 'needs the file'> {
-  const { params, dryRun, onlyCreatesTables, approved = stakeOf([], []) } = request;
+  const { params, principal, dryRun, onlyCreatesTables, approval = {} } = request;
   const script = planWrite(request.query);
   if (onlyCreatesTables) checkOnlyCreatesTables(script);
   if (request.makesFile) makeFile(settings);
   return connected(settings, async (database) => {
     const transaction = new Transaction(database, settings, script);
     if (script.isVacuum) {
-      const vacuum = database.prepare((script.statements[0] as Statement).sql);
-      if (!dryRun) vacuum.run();
-      return { reply: transaction.reply(dryRun ? {} : undefined), changedTables: [] };
+      const statement = database.prepare((script.statements[0] as Statement).sql);
+      if (!dryRun) vacuum(database, statement);
+      return { reply: transaction.reply({ dry_run: dryRun || undefined }), changedTables: [] };
     }
-    transaction.begin();
-    // The write lock is held from here on, so the data that is compared is the data that is changed.
-    const contents = approved === 'all' ? [] : digestContents(database, approved.names);
-    const changedTables = watchDefinitions(database, script);
-    transaction.run(params);
-    const { losses } = transaction;
+    const difference = transaction.run(params);
+    const effect = new Effect(difference);
+    const recorder = new Recorder(database, settings, difference);
     if (dryRun) {
-      const reply = transaction.reply({ would: describeLosses(losses) || undefined });
       checkDeferredKeys(database);
+      const reply = transaction.reply({
+        dry_run: true,
+        would: effect.would || undefined,
+        needs_confirmation: needsConfirming(effect, recorder.obstacle) || undefined,
+        not_recorded: recorder.obstacle,
+      });
       return { reply, changedTables: [] };
     }
-    if (approved !== 'all' && stakeOf(losses, contents).digest !== approved.digest)
-      return { stake: rollBack(database, losses) };
-    const reply = onlyCreatesTables ? transaction.creationReply() : transaction.reply();
-    const written = { reply, changedTables: changedTables() };
-    await commit(database, settings, mayCommit);
-    return database.memory && !isBlank(database) ? 'needs the file' : written;
+
+    // The write lock is still held, so the data that is judged is the data that is changed.
+    const foreseen = recorder.obstacle;
+    let stake = unapproved(database, effect, foreseen, approval);
+    const recording = stake ? undefined : await recorder.save({ principal, effect: effect.did });
+    const { obstacle } = recorder;
+    if (obstacle !== foreseen) stake = unapproved(database, effect, obstacle, approval);
+    if (stake) {
+      checkDeferredKeys(database);
+      return { stake };
+    }
+    const history = await commit(database, settings, mayCommit, recording);
+    if (database.memory && !isEmpty(difference)) return 'needs the file';
+    const change = recording?.id;
+    const outcome = { effect: effect.did || undefined, not_recorded: obstacle, history, change };
+    const reply = onlyCreatesTables
+      ? transaction.creationReply(outcome)
+      : transaction.reply(outcome);
+    const swept = needsConfirming(effect, obstacle) ? tablesAtStake(effect) : [];
+    return { reply, change, swept, changedTables: redefinedTables(difference) };
   });
 }
 
-function rollBack(database: Database, losses: Loss[]): Stake {
-  // Nobody should be asked about a script that would fail.
-  checkDeferredKeys(database);
-  database.exec('ROLLBACK');
-  return stakeOf(losses, digestContents(database, namesIn(losses)));
-}
-
-function isBlank(database: Database): boolean {
-  return ['schema_version', 'user_version', 'application_id'].every(
-    (name) => database.pragma(name, { simple: true }) === 0,
+/** Whether a script is sure to destroy nothing, so that it need not be rehearsed. */
+function onlyAdds(database: Database, statements: Statement[]): boolean {
+  const targets = new Set<string | undefined>();
+  for (const statement of statements) {
+    const { verb, head, overwrites } = statement;
+    if (verb === 'insert' && !overwrites) targets.add(targetOf(statement)?.name);
+    else if (verb !== 'create' || head.some((token) => keywordOf(token) === 'trigger'))
+      return false;
+  }
+  const hasSideEffects = database.prepare(
+    `SELECT 1 FROM sqlite_schema WHERE tbl_name = ? COLLATE NOCASE AND (NOT rootpage OR sql LIKE '%replace%')`,
   );
+  return [...targets].every((name) => !hasSideEffects.get(name ?? ''));
 }
 
-/** Gives a function that names the tables whose definitions have changed since. */
-function watchDefinitions(database: Database, { statements }: Script): () => string[] {
-  if (!statements.some(({ verb }) => ['create', 'drop', 'alter'].includes(verb))) return () => [];
-  const definitions = (): Map<string, string> =>
-    new Map(objectsOf(database).map(({ sql, tbl_name }) => [sql, tbl_name]));
-  const before = definitions();
-  return () => {
-    const after = definitions();
-    const changed = [...before, ...after].filter(([sql]) => before.has(sql) !== after.has(sql));
-    return [...new Set(changed.map(([, table]) => table))];
+/** The tables and views whose definitions, indexes or triggers differ. */
+export function redefinedTables({ was, became, isSchemaChanged }: Difference): string[] {
+  if (!isSchemaChanged) return [];
+  const onlyIn = (schema: SchemaRow[], other: SchemaRow[]): string[] => {
+    const [known, virtual] = [new Set(other.map(({ sql }) => sql)), virtualTablesIn(schema)];
+    return schema
+      .filter(({ sql, name }) => !known.has(sql) && !isInternal(name) && !ownerOf(virtual, name))
+      .map((row) => row.tbl_name);
   };
-}
-
-/** It waits for readers here and not in SQLite, so that a write can be cancelled while it waits. */
-async function commit(
-  database: Database,
-  settings: Settings,
-  mayCommit: () => Promise<void>,
-): Promise<void> {
-  const deadline = performance.now() + lockWaitMs(settings);
-  database.exec('PRAGMA busy_timeout = 0');
-  while (database.inTransaction) {
-    if (!database.memory) await mayCommit();
-    try {
-      database.exec('COMMIT');
-    } catch (error) {
-      const canWait = codeOf(error) === 'SQLITE_BUSY' && database.inTransaction;
-      if (!canWait || performance.now() > deadline) throw error;
-      await sleep(COMMIT_RETRY_MS);
-    }
-  }
-  try {
-    // In WAL mode, readers that stay open would keep a change out of the main file.
-    database.pragma('wal_checkpoint(PASSIVE)');
-  } catch {
-    // The change is committed all the same.
-  }
+  return [...new Set([...onlyIn(was.schema, became.schema), ...onlyIn(became.schema, was.schema)])];
 }

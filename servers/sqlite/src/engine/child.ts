@@ -2,6 +2,7 @@ import { Worker } from 'node:worker_threads';
 import { recover, type Settings } from '../database/open.ts';
 import { Reader } from '../database/reader.ts';
 import { rehearse, write } from '../database/write.ts';
+import { undo } from '../undo/undo.ts';
 import {
   type FromChild,
   type Jobs,
@@ -36,6 +37,7 @@ function mayCommit(): Promise<void> {
 const writing: Omit<Jobs, keyof Reader> = {
   rehearse: (query): ReturnType<Jobs['rehearse']> => rehearse(settings, query),
   write: (request): ReturnType<Jobs['write']> => write(settings, request, mayCommit),
+  undo: (request): ReturnType<Jobs['undo']> => undo(settings, request, mayCommit),
   recover: (): void => recover(settings),
 };
 

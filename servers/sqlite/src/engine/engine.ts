@@ -1,28 +1,39 @@
 import { existsSync } from 'node:fs';
+import { basename, resolve } from 'node:path';
+import { History, Timeline } from '@tenon-mcp/protocol/history';
 import { recover, type Settings } from '../database/open.ts';
-import type { Query, Reader } from '../database/reader.ts';
-import type { Stake } from '../database/stake.ts';
-import type { Unapproved, Write } from '../database/write.ts';
+import type { Reader } from '../database/reader.ts';
+import type { Rehearsal, Unapproved, Write, Written } from '../database/write.ts';
+import { isOf, KIND, realPath, type Summary } from '../history/record.ts';
+import type { Stake } from '../measure/stake.ts';
 import { QueryError } from '../sql/errors.ts';
+import { fold } from '../sql/tokens.ts';
+import type { Undo } from '../undo/undo.ts';
 import type { InputOf, OutputOf } from './jobs.ts';
 import { Pool } from './pool.ts';
-import { UnknownOutcome } from './runner.ts';
+import { type Runner, UnknownOutcome } from './runner.ts';
 import { type Caller, Turns } from './turns.ts';
 
 const MAX_READERS = 8;
 const RESERVED_READERS = 2;
+
+/** Without an id, of the caller's latest change. */
+export type UndoRequest = Omit<Undo, 'id'> & { id?: number };
 
 /** The database, as the server's own process sees it: one writer and a few readers, all children. */
 export class Engine {
   readonly #settings: Settings;
   readonly #readers: Pool;
   readonly #writer: Pool;
+  /** Absent under `--no-history`, and then no tool asks for it. */
+  readonly #timeline: Timeline<Summary> | undefined;
   readonly #onSchemaChange: (tables: string[]) => void;
 
   constructor(settings: Settings, onSchemaChange: (tables: string[]) => void) {
     this.#settings = settings;
     this.#readers = new Pool(settings, new Turns(MAX_READERS, RESERVED_READERS));
     this.#writer = new Pool(settings, new Turns(1, 0));
+    this.#timeline = settings.history && new Timeline(new History(settings.history), KIND);
     this.#onSchemaChange = onSchemaChange;
   }
 
@@ -38,17 +49,51 @@ export class Engine {
     return this.#readers.use((runner) => runner.run(job, input, caller.signal), caller);
   }
 
-  rehearse(query: Query, caller: Caller): Promise<Stake> {
-    return this.#onWriter('rehearse', query, caller);
+  rehearse(rehearsal: Rehearsal, caller: Caller): Promise<Stake> {
+    return this.#onWriter((runner) => runner.run('rehearse', rehearsal, caller.signal), caller);
   }
 
-  /** Gives the reply, unless the write needs another approval than it has. */
-  async write(write: Write, caller: Caller): Promise<string | Unapproved> {
-    const outcome = await this.#onWriter('write', write, caller);
+  async write(write: Write, caller: Caller): Promise<Written | Unapproved> {
+    const { principal, signal } = caller;
+    const outcome = await this.#onWriter(
+      (runner) => runner.run('write', { ...write, principal }, signal),
+      caller,
+    );
     if (outcome === 'needs the file') return this.write({ ...write, makesFile: true }, caller);
     if ('stake' in outcome) return outcome;
-    if (outcome.changedTables.length > 0) this.#onSchemaChange(outcome.changedTables);
-    return outcome.reply;
+    if (outcome.change) this.#timeline?.remember(outcome.change, principal);
+    this.#announce(outcome);
+    return outcome;
+  }
+
+  /** `subject` is a table, or the database's own path. */
+  listChanges(subject: string | undefined, offset: number): string {
+    const { path } = this.#settings;
+    const isVisible = isOf(path);
+    const isAll =
+      !subject || subject === basename(path) || realPath(resolve(subject)) === realPath(path);
+    const isSubject = (table: string): boolean => fold(table) === fold(subject ?? '');
+    return (this.#timeline as Timeline<Summary>).list(
+      (change) => isVisible(change) && (isAll || change.data.tables.some(isSubject)),
+      offset,
+    );
+  }
+
+  async undo({ id, ...options }: UndoRequest, caller: Caller): Promise<Written | Unapproved> {
+    const { principal, signal } = caller;
+    const outcome = await this.#onWriter((runner) => {
+      // The latest change is chosen in turn, so that two calls at once go two steps back.
+      const view = { principal, isVisible: isOf(this.#settings.path) };
+      const target = (this.#timeline as Timeline<Summary>).target(id, view);
+      return runner.run('undo', { ...options, id: target.id, principal }, signal);
+    }, caller);
+    if (outcome === 'never took effect') {
+      if (id === undefined) return this.undo(options, caller);
+      const reply = `Change ${id} was interrupted before it took effect, so there is nothing to undo.`;
+      return { reply, changedTables: [] };
+    }
+    if ('reply' in outcome) this.#announce(outcome);
+    return outcome;
   }
 
   async close(): Promise<void> {
@@ -66,14 +111,14 @@ export class Engine {
     }
   }
 
-  #onWriter<Name extends 'rehearse' | 'write'>(
-    job: Name,
-    input: InputOf<Name>,
-    caller: Caller,
-  ): Promise<OutputOf<Name>> {
-    return this.#writer.use<OutputOf<Name>>(async (runner): Promise<OutputOf<Name>> => {
+  #announce({ changedTables }: Written): void {
+    if (changedTables.length > 0) this.#onSchemaChange(changedTables);
+  }
+
+  #onWriter<Result>(work: (runner: Runner) => Promise<Result>, caller: Caller): Promise<Result> {
+    return this.#writer.use<Result>(async (runner): Promise<Result> => {
       try {
-        return await runner.run(job, input, caller.signal);
+        return await work(runner);
       } catch (error) {
         // What a killed writer left in the file is undone now, not when it is next opened.
         if (!runner.isAlive)

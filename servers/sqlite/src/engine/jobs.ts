@@ -1,7 +1,8 @@
 import type { Settings } from '../database/open.ts';
-import type { Query, Reader } from '../database/reader.ts';
-import type { Stake } from '../database/stake.ts';
-import type { Unapproved, Write, Written } from '../database/write.ts';
+import type { Reader } from '../database/reader.ts';
+import type { Rehearsal, Unapproved, Write, Written } from '../database/write.ts';
+import type { Stake } from '../measure/stake.ts';
+import type { Undo } from '../undo/undo.ts';
 
 export const ENGINE_FLAG = '--tenon-engine';
 export const WATCHDOG_FLAG = '--tenon-watchdog';
@@ -17,8 +18,9 @@ export interface Watch {
 
 /** What a child process can be asked to do. */
 export interface Jobs extends Pick<Reader, keyof Reader> {
-  rehearse(query: Query): Promise<Stake>;
+  rehearse(rehearsal: Rehearsal): Promise<Stake>;
   write(write: Write): Promise<Written | Unapproved | 'needs the file'>;
+  undo(undo: Undo): Promise<Written | Unapproved | 'never took effect'>;
   recover(nothing: object): void;
 }
 

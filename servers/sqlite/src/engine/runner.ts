@@ -1,5 +1,5 @@
 import { type ChildProcess, fork } from 'node:child_process';
-import { mkdtempSync, rm } from 'node:fs';
+import { mkdirSync, rm } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Settings } from '../database/open.ts';
@@ -33,11 +33,19 @@ export class Runner {
   constructor(settings: Settings) {
     this.#timeoutMs = settings.timeoutMs;
     const args = [ENGINE_FLAG, JSON.stringify(settings), String(process.pid)];
-    // On Windows, the watchdog can tell this process's temporary files only by their folder.
-    const folder = process.platform === 'win32' && mkdtempSync(join(tmpdir(), 'tenon-sqlite-'));
+    // The child makes it when it needs it. On Windows, the watchdog can tell this process's
+    // temporary files only by their folder.
+    const folder = join(tmpdir(), `tenon-sqlite-${crypto.randomUUID()}`);
+    const isWindows = process.platform === 'win32';
+    if (isWindows) mkdirSync(folder);
     this.#child = fork(import.meta.filename, args, {
       execArgv: [],
-      env: folder ? { ...process.env, TMP: folder } : process.env,
+      env: {
+        ...process.env,
+        SQLITE_USE_URI: '1',
+        TENON_SQLITE_SCRATCH: folder,
+        ...(isWindows && { TMP: folder }),
+      },
       stdio: ['ignore', 'pipe', 'inherit', 'ipc'],
     });
     this.#child.stdout?.on('data', (text: Buffer) => {
@@ -48,8 +56,7 @@ export class Runner {
       const end = (cause: string): void => {
         this.isAlive = false;
         this.#onExit(cause);
-        if (folder) rm(folder, { recursive: true, force: true }, () => resolve());
-        else resolve();
+        rm(folder, { recursive: true, force: true }, () => resolve());
       };
       this.#child.on('close', (status, signal) => end(signal ?? `status ${status}`));
       // A message that cannot be sent is followed by an exit. A process that never started is not.

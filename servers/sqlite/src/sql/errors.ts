@@ -15,6 +15,11 @@ export function excerpt(text: string, length = 80): string {
     : line;
 }
 
+/** A name, for a message. */
+export function shown(name: string): string {
+  return JSON.stringify(excerpt(name));
+}
+
 export function count(amount: number, noun: string): string {
   return `${amount.toLocaleString('en')} ${noun}${amount === 1 ? '' : 's'}`;
 }

@@ -1,6 +1,6 @@
 import { QueryError } from './errors.ts';
 import { allowedPragma } from './pragmas.ts';
-import { namedAfter, type Statement, statementsOf } from './statements.ts';
+import { type Named, namedAfter, type Statement, statementsOf } from './statements.ts';
 import { fold, keywordOf, nameOf } from './tokens.ts';
 
 const ONE_TRANSACTION = 'Each call is one transaction, and none outlives it';
@@ -15,6 +15,21 @@ const TRUTH: Record<string, boolean> = {
   no: false,
   0: false,
 };
+
+const BEFORE_TARGET: Record<string, RegExp> = {
+  alter: /^table /,
+  delete: /^from /,
+  insert: /^(or \w+ )?into /,
+  replace: /^into /,
+  update: /^(or \w+ )?/,
+};
+
+/** The table or view that a statement alters, or whose rows it changes. */
+export function targetOf({ verb, head }: Statement): Named | undefined {
+  return Object.hasOwn(BEFORE_TARGET, verb)
+    ? namedAfter(head, BEFORE_TARGET[verb] as RegExp)
+    : undefined;
+}
 
 /** A read-only connection still allows these, so they are found by their words. */
 function refuseOtherFiles({ verb, head }: Statement): void {

@@ -30,6 +30,8 @@ export interface Statement {
   isNarrowed: boolean;
   /** Whether it is a `REPLACE`, or an insert that may update. */
   overwrites: boolean;
+  /** What stands before each `=` outside parentheses. Statements that agree in it set the same columns. */
+  assigned: string;
   isUpsert: boolean;
   isReturning: boolean;
   /** The counter functions that it calls as it runs. */
@@ -60,6 +62,7 @@ class StatementBuilder {
       isExplained: false,
       isNarrowed: false,
       overwrites: false,
+      assigned: '',
       isUpsert: false,
       isReturning: false,
       counters: [],
@@ -87,6 +90,8 @@ class StatementBuilder {
     if (/^(or replace|do update|replace into)$/.test(`${this.#lastTwo[1]} ${keyword}`))
       statement.overwrites = true;
     if (keyword === 'update' && this.#lastTwo[1] === 'do') statement.isUpsert = true;
+    if (keyword === '=' && this.#depth === 0)
+      statement.assigned += `${this.#lastTwo[1] === ')' ? statement.number : this.#previous?.text} `;
     if (keyword === 'returning') statement.isReturning = true;
     if (!statement.verb) this.#seekVerb(keyword);
     else if (statement.head.length < HEAD_LENGTH) statement.head.push(token);

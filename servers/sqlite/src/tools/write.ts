@@ -1,71 +1,69 @@
-import { ADDS, ALTERS, ToolError } from '@tenon-mcp/protocol';
+import { ADDS, ALTERS } from '@tenon-mcp/protocol';
 import * as z from 'zod';
-import type { Stake } from '../database/stake.ts';
-import type { Write } from '../database/write.ts';
+import type { Write, Written } from '../database/write.ts';
 import { defineTool } from '../define.ts';
-import { questionKey } from '../notes/open-questions.ts';
+
+import { type Question, questionOf } from '../notes/open-questions.ts';
 import { excerpt } from '../sql/errors.ts';
+import { askUser, confirmInput, refusal } from './confirm.ts';
 import { queryInput } from './input.ts';
 
 const QUERY_SHOWN = 1000;
-const CHANGED = 'The data has changed since the user was asked.';
-
-/** An answer holds only for the very question that got it, so the form tells states of the data apart. */
-function confirmation({ digest }: Stake): z.ZodObject<{ confirm: z.ZodBoolean }> {
-  const description = `For the data as it is now (${digest.slice(0, 12)})`;
-  return z.object({ confirm: z.boolean().meta({ title: 'Go ahead', description }) });
-}
-
-function describe({ description }: Stake): string {
-  return description
-    ? `This would ${description}.`
-    : 'This no longer reaches every row, nor drops anything.';
-}
 
 export const writeQuery = defineTool({
   name: 'write_query',
   title: 'Write',
   description:
-    'Change data or schema. Several statements run as one transaction. DROP, and DELETE or UPDATE of every row, need confirmation.',
+    'Change data or schema. Several statements run as one transaction. Dropping a table or column, or losing most rows of a table, needs confirmation.',
   input: z.object({
     ...queryInput,
     dryRun: z.boolean().optional().describe('Report what would happen, and keep nothing'),
-    confirm: z.boolean().optional().describe('Set only after a refusal, once the user has agreed'),
+    confirm: confirmInput,
   }),
   annotations: ALTERS,
   async prepare(
     { confirm, ...write },
     { ask, engine, questions, principal, signal },
-  ): Promise<{ write: Write; key: string; canAsk: boolean }> {
-    const call = { key: questionKey(principal, write), canAsk: ask.can('elicitation') };
+  ): Promise<{ write: Write; question: Question; canAsk: boolean }> {
+    const question = questionOf(principal, write);
+    const call = { question, canAsk: ask.can('elicitation') };
     if (write.dryRun) return { ...call, write };
+    const earlier = questions.get(question);
     // Where the user can be asked, the model's word for it is not taken.
     if (!call.canAsk) {
-      const approved = confirm ? (questions.get(call.key) ?? 'all') : undefined;
-      return { ...call, write: { ...write, approved } };
+      const approval = confirm ? { shown: earlier, refusals: questions.allOf(principal) } : {};
+      return { ...call, write: { ...write, approval } };
     }
-    const stake = await engine.rehearse(write, { principal, signal });
+    const stake = await engine.rehearse(
+      { ...write, obstacle: earlier?.obstacle },
+      { principal, signal },
+    );
     // A question stays open when its loss is gone, or a no that is on its way would go unheard.
-    if (stake.description || questions.get(call.key)) {
-      questions.keep(call.key, stake);
-      const question = `${stake.description ? '' : `${CHANGED} `}${describe(stake)} Go ahead?\n\n${excerpt(write.query, QUERY_SHOWN)}`;
-      const answer = await ask.user('confirm', question, confirmation(stake));
-      if (!answer?.confirm) throw new ToolError('The user declined. Nothing was changed.');
+    if (stake.description || earlier) {
+      questions.keep(question, stake);
+      await askUser(ask, stake, excerpt(write.query, QUERY_SHOWN));
     }
-    return { ...call, write: { ...write, approved: stake } };
+    return { ...call, write: { ...write, approval: { shown: stake } } };
   },
-  async run({ write, key, canAsk }, { engine, questions, principal, signal }): Promise<string> {
+  async run(
+    { write, question, canAsk },
+    { engine, questions, principal, signal },
+  ): Promise<string> {
     const outcome = await engine.write(write, { principal, signal });
-    if (typeof outcome === 'string') {
-      if (!write.dryRun) questions.forget(key);
-      return outcome;
+    if ('reply' in outcome) {
+      // Another call's question may be on its way to the user, and must stay open.
+      if (!write.dryRun) questions.settle(question, canAsk ? [] : (outcome.swept ?? []));
+      return outcome.reply;
     }
-    questions.keep(key, outcome.stake);
-    const cause = write.approved ? 'The data has changed since it was looked at. ' : '';
-    const next = canAsk
-      ? 'Call again, and the user will be asked.'
-      : 'If the user agrees to that, call again with confirm: true.';
-    throw new ToolError(`${cause}${describe(outcome.stake)} ${next} Nothing was changed.`);
+    questions.keep(question, outcome.stake);
+    const { shown, refusals } = write.approval ?? {};
+    const cause =
+      shown && !outcome.stake.obstacle
+        ? 'The data has changed since it was looked at. '
+        : refusals && !shown
+          ? 'This is not what the earlier refusal said, or the data has changed. '
+          : '';
+    throw refusal(outcome.stake, canAsk, cause);
   },
 });
 
@@ -77,5 +75,6 @@ export const createTable = defineTool({
   annotations: ADDS,
   // A script that only creates has no loss to approve.
   run: async ({ query }, { engine, principal, signal }): Promise<string> =>
-    (await engine.write({ query, onlyCreatesTables: true }, { principal, signal })) as string,
+    ((await engine.write({ query, onlyCreatesTables: true }, { principal, signal })) as Written)
+      .reply,
 });

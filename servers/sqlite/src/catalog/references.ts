@@ -1,0 +1,58 @@
+import type { Database } from '../database/open.ts';
+import { quoteName } from '../sql/tokens.ts';
+import { fieldOf, type RowSet } from './rows.ts';
+import { findColumn, type Table } from './table.ts';
+
+/** A foreign key. */
+export interface Reference {
+  child: string;
+  from: string[];
+  parent: string;
+  /** Absent where the parent, or a column of it, does not exist. */
+  to?: string[];
+  onDelete: string;
+}
+
+export function referencesOf(database: Database, child: string, schema = 'main'): Reference[] {
+  return database
+    .prepare<[object], Record<keyof Reference, string>>(
+      `SELECT @child AS child, key."table" AS parent, on_delete AS onDelete,
+        json_group_array("from" ORDER BY seq) AS "from",
+        json_group_array((SELECT name FROM pragma_table_xinfo(key."table", @schema)
+          WHERE iif("to" IS NULL, pk = seq + 1, name = "to" COLLATE NOCASE)) ORDER BY seq) AS "to"
+      FROM pragma_foreign_key_list(@child, @schema) AS key GROUP BY id`,
+    )
+    .all({ child, schema })
+    .map((key) => {
+      const to = JSON.parse(key.to);
+      return { ...key, from: JSON.parse(key.from), to: to.includes(null) ? undefined : to };
+    });
+}
+
+/** Whether these values refer to no row. As in SQLite's own check, the parent's affinity and collation count. */
+export function isDangling({ parent, to }: Reference, values: string[], schema = 'main'): string {
+  const isSet = values.map((value) => `${value} NOTNULL`).join(' AND ');
+  const matches = to?.map((name, index) => `parent.${quoteName(name)} = +${values[index]}`);
+  return matches
+    ? `${isSet} AND NOT EXISTS (SELECT 1 FROM ${schema}.${quoteName(parent)} AS parent WHERE ${matches.join(' AND ')})`
+    : isSet;
+}
+
+/** A text that stands for the values of a foreign key. */
+export function labelOf(values: string[]): string {
+  return values.map((value) => `quote(${value})`).join(" || ',' || ");
+}
+
+/** Selects the `label` of each value in `rows` that refers to no row. */
+export function danglingIn(
+  table: Table,
+  rows: RowSet,
+  reference: Reference,
+  schema = 'main',
+): string | undefined {
+  const columns = reference.from.flatMap((name) => findColumn(table, name) ?? []);
+  // A row set has no generated columns.
+  if (columns.length < reference.from.length) return undefined;
+  const values = columns.map((column) => `child.${fieldOf(table, column)}`);
+  return `SELECT ${labelOf(values)} AS label FROM ${rows} AS child WHERE ${isDangling(reference, values, schema)}`;
+}

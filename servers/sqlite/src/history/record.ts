@@ -1,0 +1,132 @@
+// A change's one payload file is a SQLite database. Its table `manifest` holds a `Manifest` as JSON,
+// which names the tables that hold the rows that differed, before and after. `dangling` holds the
+// foreign keys among the old rows that referred to no row even then.
+
+import { realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Change } from '@tenon-mcp/protocol/history';
+import { type Header, type SchemaRow, schemaVersion } from '../catalog/objects.ts';
+import { danglingIn, referencesOf } from '../catalog/references.ts';
+import { copyRows, fieldsOf, type RowSet } from '../catalog/rows.ts';
+import type { Table } from '../catalog/table.ts';
+import type { Database } from '../database/open.ts';
+import { DRAFT } from '../measure/draft.ts';
+import { FORMER, immutable } from '../measure/former.ts';
+import type { Difference } from '../measure/tracker.ts';
+import { QueryError } from '../sql/errors.ts';
+import { quoteText } from '../sql/tokens.ts';
+
+export const KIND = 'sqlite';
+export const PAYLOAD = 'rows.db';
+const FORMAT_VERSION = 1;
+
+/** What a change's description holds. */
+export interface Summary {
+  tables: string[];
+}
+
+interface Manifest {
+  version: number;
+  /** Whole, and only if it changed. */
+  schema?: { was: SchemaRow[]; became: SchemaRow[] };
+  header: { was: Header; became: Header };
+  /** As the change left it. */
+  schemaVersion: number;
+  tables: { was?: Table; became?: Table; isInPlace: boolean; old?: string; new?: string }[];
+}
+
+/** One table's part in a recorded change. The members are those of a `Delta`. */
+export interface TableRecord {
+  was?: Table;
+  became?: Table;
+  isInPlace: boolean;
+  old: RowSet;
+  new: RowSet;
+}
+
+export interface ChangeRecord extends Omit<Manifest, 'tables'> {
+  tables: TableRecord[];
+  /** The name of a table of `child` and `label`. */
+  dangling: string;
+}
+
+/** The path by which the history knows a database, which need not exist. */
+export function realPath(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    return path;
+  }
+}
+
+/** Tells the changes of one database. */
+export function isOf(path: string): (change: Change<Summary>) => boolean {
+  const real = realPath(path);
+  return ({ paths }) => paths[0] === real;
+}
+
+/** Completes the draft, which must hold all of the difference's rows. */
+export function serializeRecord(database: Database, difference: Difference): Buffer {
+  const { was, became, isSchemaChanged, tables, draft } = difference;
+  const isRedefined = isSchemaChanged || tables.some(({ isInPlace }) => !isInPlace);
+  const manifest: Manifest = {
+    version: FORMAT_VERSION,
+    schema: isRedefined ? { was: was.schema, became: became.schema } : undefined,
+    header: { was: was.header, became: became.header },
+    schemaVersion: schemaVersion(database),
+    tables: tables.map(({ was, became, isInPlace, old, new: fresh }) => ({
+      was,
+      became,
+      isInPlace,
+      old: old?.replace(`${DRAFT}.`, ''),
+      new: fresh?.replace(`${DRAFT}.`, ''),
+    })),
+  };
+  database
+    .prepare(`INSERT INTO ${draft.create('manifest', ['json'])} VALUES (?)`)
+    .run(JSON.stringify(manifest));
+  const dangling = draft.create('dangling', ['child', 'label']);
+  for (const { was, old } of tables) {
+    if (!was || !old || !/references/i.test(was.sql)) continue;
+    for (const reference of referencesOf(database, was.name, FORMER)) {
+      const labels = danglingIn(was, old, reference, FORMER);
+      if (labels)
+        database.exec(
+          `INSERT INTO ${dangling} SELECT DISTINCT ${quoteText(was.name)}, label FROM (${labels})`,
+        );
+    }
+  }
+  return draft.serialize();
+}
+
+export function openRecord(database: Database, { id, folder }: Change<Summary>): ChangeRecord {
+  const schema = `change_${id}`;
+  let manifest: Manifest;
+  try {
+    database.prepare(`ATTACH ? AS ${schema}`).run(immutable(join(folder, PAYLOAD)));
+    manifest = JSON.parse(
+      database.prepare(`SELECT json FROM ${schema}.manifest`).pluck().get() as string,
+    );
+  } catch (error) {
+    throw new QueryError(`The record of change ${id} cannot be read: ${(error as Error).message}`);
+  }
+  if (manifest.version !== FORMAT_VERSION)
+    throw new QueryError(`Change ${id} was recorded by a newer version of this server.`);
+  const load = (table: Table | undefined, name: string | undefined): RowSet =>
+    table && name ? copyRows(database, table, `${schema}.${name}`) : noRows(table);
+  const tables = manifest.tables.map((table) => ({
+    ...table,
+    old: load(table.was, table.old),
+    new: load(table.became, table.new),
+  }));
+  return { ...manifest, tables, dangling: `${schema}.dangling` };
+}
+
+export function withoutRows(table: TableRecord): TableRecord {
+  return { ...table, old: noRows(table.was), new: noRows(table.became) };
+}
+
+function noRows(table: Table | undefined): RowSet {
+  const fields = table?.columns.length ? fieldsOf(table) : ['rowid'];
+  return `(SELECT ${fields.map((field) => `NULL AS ${field}`)} WHERE 0)`;
+}

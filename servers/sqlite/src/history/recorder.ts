@@ -1,0 +1,81 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import {
+  asObstacle,
+  CannotRecord,
+  type Description,
+  History,
+  type Recording,
+} from '@tenon-mcp/protocol/history';
+import type { Database, Settings } from '../database/open.ts';
+import { type Difference, isEmpty } from '../measure/tracker.ts';
+import { shown } from '../sql/errors.ts';
+import { KIND, PAYLOAD, realPath, type Summary, serializeRecord } from './record.ts';
+
+const MIB = 2 ** 20;
+/** A query is stopped by killing its process. */
+const NEVER = new AbortController().signal;
+
+type Entry = Pick<Description<Summary>, 'principal' | 'effect' | 'undoes'>;
+
+/** Puts the change of an open transaction into the history. */
+export class Recorder {
+  /** Why the change cannot be recorded, as far as is known. */
+  obstacle: string | undefined;
+  readonly #database: Database;
+  readonly #settings: Settings;
+  readonly #difference: Difference;
+  /** Absent if there is nothing to record. */
+  readonly #history: History | undefined;
+
+  constructor(database: Database, settings: Settings, difference: Difference) {
+    this.#database = database;
+    this.#settings = settings;
+    this.#difference = difference;
+    if (!settings.history || database.memory || isEmpty(difference)) return;
+    this.#history = new History(settings.history);
+    const { tables, draft } = difference;
+    const opaque = tables
+      .flatMap(({ was, became, old, new: fresh }) => [
+        old ? was : undefined,
+        fresh ? became : undefined,
+      ])
+      .find((table) => table?.identity === 'opaque');
+    const { bytes, maxBytes } = draft;
+    const mib = (size: number): string => `${Math.ceil(size / MIB).toLocaleString('en')} MiB`;
+    if (opaque) this.obstacle = `the rowids of ${shown(opaque.name)} cannot be selected`;
+    else if (bytes > maxBytes)
+      this.obstacle = `it needs ${mib(bytes)}, and one change may take ${mib(maxBytes)} (half of --max-memory)`;
+    else this.obstacle = this.#history.obstacle(bytes);
+  }
+
+  /** Gives an entry that is safe on the disk and still pending, or else leaves an `obstacle`. */
+  async save(entry: Entry): Promise<Recording<Summary> | undefined> {
+    if (!this.#history || this.obstacle) return undefined;
+    const payload = serializeRecord(this.#database, this.#difference);
+    const names = this.#difference.tables.flatMap(({ was, became }) => [was?.name, became?.name]);
+    const data = { tables: [...new Set(names.filter((name) => name !== undefined))] };
+    let recording: Recording<Summary> | undefined;
+    try {
+      recording = await this.#history.begin(payload.length, NEVER);
+      writeFileSync(join(recording.folder, PAYLOAD), payload, {
+        mode: 0o600,
+      });
+      recording.save({
+        ...entry,
+        kind: KIND,
+        pid: process.ppid,
+        paths: [realPath(this.#settings.path)],
+        data,
+      });
+      await recording.sync(PAYLOAD);
+      return recording;
+    } catch (error) {
+      await recording?.discard();
+      const obstacle = asObstacle(error);
+      if (!(obstacle instanceof CannotRecord)) throw error;
+      this.obstacle = obstacle.message;
+      return undefined;
+    }
+  }
+}

@@ -1,0 +1,109 @@
+import { isInternal } from '../catalog/objects.ts';
+import { ownerOf, virtualTablesIn } from '../catalog/virtual.ts';
+import { shown } from '../sql/errors.ts';
+import {
+  type Clause,
+  headerClauses,
+  objectClauses,
+  PAST,
+  rowClauses,
+  tableClauses,
+} from './clauses.ts';
+import { type Delta, NO_ROWS, nameIn } from './delta.ts';
+import { type Difference, isEmpty } from './tracker.ts';
+
+export const MAX_EFFECT_LENGTH = 1500;
+
+/** What a change does to a table that the user knows. */
+interface TableEffect {
+  name: string;
+  /** Of the table that holds its rows. */
+  rows: Delta;
+  clauses: Clause[];
+}
+
+/** A difference, in the user's terms. */
+export class Effect {
+  readonly tables: TableEffect[];
+  /** The worst come first, so that they are never cut off. */
+  readonly #clauses: Clause[];
+
+  constructor(difference: Difference) {
+    this.tables = tableEffects(difference);
+    const rank = ({ loss }: Clause): number => ['sweeping', 'some', undefined].indexOf(loss);
+    this.#clauses = [
+      ...this.tables.flatMap(({ clauses }) => clauses),
+      ...objectClauses(difference),
+      ...headerClauses(difference),
+    ].sort((a, b) => rank(a) - rank(b));
+    if (this.#clauses.length > 0 || isEmpty(difference)) return;
+    const object = difference.isSchemaChanged ? 'the schema' : "SQLite's own tables";
+    this.#clauses.push({ verb: 'change', object });
+  }
+
+  get isSweeping(): boolean {
+    return this.#clauses[0]?.loss === 'sweeping';
+  }
+
+  get destroys(): boolean {
+    return this.#clauses[0]?.loss !== undefined;
+  }
+
+  /** Completes "This would …". Empty if nothing changes. */
+  get would(): string {
+    return list(this.#clauses.map(({ verb, object }) => `${verb} ${object}`));
+  }
+
+  /** As in "Deleted 899 of 900 rows of "orders"". */
+  get did(): string {
+    const text = list(this.#clauses.map(({ verb, object }) => `${PAST[verb]} ${object}`));
+    return text.charAt(0).toUpperCase() + text.slice(1);
+  }
+
+  /** All that it destroys, uncut. */
+  get losses(): string[] {
+    return this.#clauses.filter(({ loss }) => loss).map(({ verb, object }) => `${verb} ${object}`);
+  }
+}
+
+export function isSwept({ clauses }: TableEffect): boolean {
+  return clauses.some(({ loss }) => loss === 'sweeping');
+}
+
+/** What befalls a shadow table is told of its virtual table. */
+function tableEffects({ was, became, dropped, tables }: Difference): TableEffect[] {
+  const [before, after] = [virtualTablesIn(was.schema), virtualTablesIn(became.schema)];
+  const deltas = new Map(tables.toReversed().map((delta) => [nameIn(delta), delta]));
+  const droppedNames = new Set(dropped.map(({ type, name }) => type === 'table' && name));
+  const told = new Set<string>();
+  return tables.flatMap((delta): TableEffect[] => {
+    const [name, virtual] = [nameIn(delta), delta.was ? before : after];
+    const owner = ownerOf(virtual, name);
+    if (isInternal(name) || (owner && (deltas.has(owner.name) || told.has(owner.name)))) return [];
+    const holder = (owner ?? virtual.find((it) => it.name === name))?.rows;
+    const rows = holder === undefined ? undefined : deltas.get(holder);
+    if (!owner)
+      return [
+        {
+          name,
+          rows: rows ?? delta,
+          clauses: tableClauses(delta, rows ?? delta, droppedNames.has(name)),
+        },
+      ];
+    told.add(owner.name);
+    const clauses: Clause[] = rows
+      ? rowClauses(owner.name, rows)
+      : [{ verb: 'update', object: `the index of ${shown(owner.name)}` }];
+    return [{ name: owner.name, rows: rows ?? { ...NO_ROWS, isInPlace: true }, clauses }];
+  });
+}
+
+function list(clauses: string[]): string {
+  let length = 0;
+  const fitting = clauses.filter((clause) => {
+    length += clause.length + 2;
+    return length <= MAX_EFFECT_LENGTH;
+  });
+  const more = clauses.length - fitting.length;
+  return [...fitting, ...(more > 0 ? [`and ${more.toLocaleString('en')} more`] : [])].join('; ');
+}

@@ -1,0 +1,237 @@
+import {
+  findTable,
+  type Header,
+  isInternal,
+  isSameSchema,
+  isVirtual,
+  readHeader,
+  readSchema,
+  type SchemaRow,
+} from '../catalog/objects.ts';
+import { countRows } from '../catalog/rows.ts';
+import { readTable, type Table } from '../catalog/table.ts';
+import { type VirtualTable, virtualTablesIn } from '../catalog/virtual.ts';
+import type { Database, Settings } from '../database/open.ts';
+import { quoteName } from '../sql/tokens.ts';
+import { compareInPlace, compareWhole, type Delta, NO_ROWS } from './delta.ts';
+import { Draft } from './draft.ts';
+import { attachFormer, FORMER } from './former.ts';
+import { Sensors } from './sensors.ts';
+import { Touched } from './touched.ts';
+
+/** A larger index is left out of the record, and an undo rebuilds it. */
+const MAX_COMPARED_INDEX_ROWS = 5000;
+
+interface State {
+  schema: SchemaRow[];
+  header: Header;
+}
+
+/** How a database differs from what it was when the transaction began. */
+export interface Difference {
+  was: State;
+  became: State;
+  isSchemaChanged: boolean;
+  /** The objects of the old schema that were dropped, even if others have taken their names. */
+  dropped: SchemaRow[];
+  tables: Delta[];
+  /** Where their rows are. */
+  draft: Draft;
+}
+
+/** An object that was there at the start, and has not been dropped. */
+interface Survivor {
+  was: SchemaRow;
+  now: SchemaRow;
+  touched?: Touched;
+  /** Whether it has lost a column. */
+  isRewritten?: boolean;
+}
+
+/**
+ * Finds what a transaction changes. While it runs, only the keys of the touched rows are noted. At
+ * the end those rows are compared with their former selves, so the result is the net effect,
+ * whichever statement, trigger or foreign key brought it about.
+ */
+export class Tracker {
+  readonly #database: Database;
+  readonly #settings: Settings;
+  readonly #sensors: Sensors;
+  readonly #draft: Draft;
+  readonly #was: State;
+  /** By rowid in `sqlite_schema`, which `ALTER TABLE` keeps. */
+  readonly #survivors: Map<number, Survivor>;
+  #schema: SchemaRow[] | undefined;
+  #isRedefined = false;
+  #hasFormer = false;
+
+  /** The connection must hold the write lock. */
+  constructor(database: Database, settings: Settings) {
+    this.#database = database;
+    this.#settings = settings;
+    this.#sensors = new Sensors(database);
+    this.#draft = new Draft(database, settings);
+    this.#schema = readSchema(database);
+    this.#was = { schema: this.#schema, header: readHeader(database) };
+    this.#survivors = new Map(this.#schema.map((row) => [row.rowid, { was: row, now: row }]));
+  }
+
+  get schema(): SchemaRow[] {
+    this.#schema ??= readSchema(this.#database);
+    return this.#schema;
+  }
+
+  /** Runs a step that may add to the schema. */
+  define(step: () => void): void {
+    this.#sensors.removeAll();
+    this.#isRedefined = true;
+    step();
+    this.#schema = undefined;
+  }
+
+  /** Runs a step that may drop or alter objects, and creates none. It may take a column from `narrowed`. */
+  redefine(step: () => void, narrowed?: string): void {
+    const target = narrowed === undefined ? undefined : this.#find(narrowed);
+    this.define(step);
+    const rows = new Map(this.schema.map((row) => [row.rowid, row]));
+    for (const [rowid, survivor] of this.#survivors) {
+      const row = rows.get(rowid);
+      if (survivor === target && row?.sql !== target.now.sql) target.isRewritten = true;
+      if (row) survivor.now = row;
+      else this.#survivors.delete(rowid);
+    }
+  }
+
+  /** From here until the schema changes, notes which rows of a table are written. */
+  watch(name: string, mayReplace: boolean): void {
+    const survivor = this.#find(name);
+    if (!survivor || survivor.touched?.isEverywhere) return;
+    const [{ now }, touched] = [survivor, touch(survivor)];
+    const table = readTable(this.#database, now);
+    const isWatchable = !isVirtual(now) && !isInternal(name) && table.identity !== 'opaque';
+    const replaces = mayReplace || /replace/i.test(now.sql);
+    // The rows that REPLACE deletes are found by the indexes that were there at the start.
+    if (!isWatchable || (replaces && this.#hasOtherIndexes(now))) {
+      this.compareAll(name);
+      return;
+    }
+    this.#sensors.watchRows(table, touched);
+    if (replaces) this.#sensors.watchUniqueValues(table, touched);
+  }
+
+  /** Has all rows of a table compared. A virtual table's shadow tables can be seen in no other way. */
+  compareAll(name: string): void {
+    for (const each of [name, ...(this.#virtualTable(name)?.shadows ?? [])]) {
+      const survivor = this.#find(each);
+      if (survivor) touch(survivor).everywhere();
+    }
+  }
+
+  /** Whether it is a full-text index of another table, and too large to compare at each write to that. */
+  isLargeIndex(name: string): boolean {
+    const { source, shadows = [] } = this.#virtualTable(name) ?? {};
+    const limit = MAX_COMPARED_INDEX_ROWS;
+    const isLarge = (shadow: string): boolean =>
+      countRows(this.#database, `main.${quoteName(shadow)}`, limit) === limit;
+    return source !== undefined && shadows.some(isLarge);
+  }
+
+  /** One of a script's own could run before a sensor, and skip it. */
+  hasTemporaryTriggers(): boolean {
+    return this.#isRedefined && this.#sensors.hasRivals();
+  }
+
+  /** No statement of a script may run after this. */
+  finish(): Difference {
+    const database = this.#database;
+    // A full-text table keeps its latest changes in memory until a savepoint.
+    database.exec('SAVEPOINT flush; RELEASE flush');
+    const was = this.#was;
+    const became = this.#isRedefined
+      ? { schema: readSchema(database), header: readHeader(database) }
+      : was;
+    const survivors = [...this.#survivors.values()];
+    if (this.#isRedefined)
+      for (const survivor of survivors)
+        if (isInternal(survivor.now.name) && survivor.now.sql) touch(survivor).everywhere();
+    const dropped = was.schema.filter(({ rowid }) => !this.#survivors.has(rowid));
+    const kept = survivors.filter(({ now }) => now.type === 'table');
+    const tables = [
+      ...kept.flatMap((survivor) => this.#compare(survivor) ?? []),
+      ...this.#compareReplaced(dropped, became.schema, new Set(kept.map(({ now }) => now.name))),
+    ];
+    const isSchemaChanged = !isSameSchema(was.schema, became.schema);
+    return { was, became, isSchemaChanged, dropped, tables, draft: this.#draft };
+  }
+
+  #hasOtherIndexes({ name }: SchemaRow): boolean {
+    const own = (schema: SchemaRow[]): SchemaRow[] =>
+      schema.filter((row) => row.tbl_name === name && row.type !== 'trigger');
+    return this.#isRedefined && !isSameSchema(own(this.#was.schema), own(this.schema));
+  }
+
+  #compare({ was, now, touched, isRewritten }: Survivor): Delta | undefined {
+    const isRedefined = was.sql !== now.sql;
+    const isTouched = touched !== undefined && !touched.isEmpty;
+    if (!isRedefined && !isTouched && !isRewritten) return undefined;
+    const database = this.#database;
+    const became = readTable(database, now);
+    const former = isRedefined || isRewritten || !touched?.isOnlyAdded ? this.#former(was) : became;
+    if (isRewritten || (isTouched && became.identity === 'opaque'))
+      return compareWhole(database, this.#draft, former, became);
+    const delta =
+      isTouched && became.identity !== 'none'
+        ? compareInPlace(database, this.#draft, former, became, touched)
+        : { ...NO_ROWS, was: former, became, isInPlace: true };
+    return isRedefined || delta.old || delta.new ? delta : undefined;
+  }
+
+  /** A table that was created under the name of one that was dropped is its successor. */
+  #compareReplaced(dropped: SchemaRow[], schema: SchemaRow[], kept: Set<string>): Delta[] {
+    const created = schema.filter(({ type, name }) => type === 'table' && !kept.has(name));
+    const compare = (was?: SchemaRow, now?: SchemaRow): Delta =>
+      compareWhole(
+        this.#database,
+        this.#draft,
+        was && this.#former(was),
+        now && readTable(this.#database, now),
+      );
+    return [
+      ...dropped
+        .filter(({ type }) => type === 'table')
+        .map((was) => compare(was, findTable(created, was.name))),
+      ...created
+        .filter(({ name }) => !findTable(dropped, name))
+        .map((now) => compare(undefined, now)),
+    ];
+  }
+
+  #former(row: SchemaRow): Table {
+    if (!this.#hasFormer) attachFormer(this.#database, this.#settings);
+    this.#hasFormer = true;
+    return readTable(this.#database, row, FORMER);
+  }
+
+  #find(table: string): Survivor | undefined {
+    const row = findTable(this.schema, table);
+    return row && this.#survivors.get(row.rowid);
+  }
+
+  #virtualTable(name: string): VirtualTable | undefined {
+    const schema = this.schema;
+    const row = findTable(schema, name);
+    return row && isVirtual(row)
+      ? virtualTablesIn(schema).find((it) => it.name === row.name)
+      : undefined;
+  }
+}
+
+function touch(survivor: Survivor): Touched {
+  survivor.touched ??= new Touched();
+  return survivor.touched;
+}
+
+export function isEmpty({ was, became, isSchemaChanged, tables }: Difference): boolean {
+  const isHeaderKept = Object.keys(was.header).every((it) => was.header[it] === became.header[it]);
+  return !isSchemaChanged && tables.length === 0 && isHeaderKept;
+}

@@ -1,0 +1,51 @@
+import { count, QueryError, shown } from '../sql/errors.ts';
+
+const MAX_NAMED = 10;
+
+/** The later work that stands in the way of an undo. */
+export class Obstacles {
+  readonly isForced: boolean;
+  readonly #id: number;
+  readonly #found = new Set<string>();
+
+  constructor(id: number, isForced: boolean) {
+    this.#id = id;
+    this.isForced = isForced;
+  }
+
+  get isEmpty(): boolean {
+    return this.#found.size === 0;
+  }
+
+  /** Takes a clause, such as "the view "v" was altered since". */
+  add(obstacle: string): void {
+    this.#found.add(obstacle);
+  }
+
+  addRows(rows: number, table: string, what: string): void {
+    if (rows > 0) this.add(`${count(rows, 'row')} of ${shown(table)} ${what}`);
+  }
+
+  /** Throws if there are any, unless the undo is forced. */
+  check(): void {
+    if (this.isForced || this.isEmpty) return;
+    throw new QueryError(
+      `Undoing change ${this.#id} would destroy later work: ${this}. Undo the later changes first, or use force, which records that work and then goes over it.`,
+    );
+  }
+
+  /** The error for what an undo cannot go over. */
+  impasse(cause: string): QueryError {
+    return new QueryError(
+      `Change ${this.#id} cannot be undone as things are, even with force: ${cause}. Take that back first.`,
+    );
+  }
+
+  toString(): string {
+    const more = this.#found.size - MAX_NAMED;
+    return [
+      ...[...this.#found].slice(0, MAX_NAMED),
+      ...(more > 0 ? [`and ${more} more`] : []),
+    ].join('; ');
+  }
+}

@@ -1,0 +1,92 @@
+import { readSchema } from '../catalog/objects.ts';
+import { isDangling, labelOf, type Reference, referencesOf } from '../catalog/references.ts';
+import { countRows, scratchName } from '../catalog/rows.ts';
+import type { Database } from '../database/open.ts';
+import type { ChangeRecord } from '../history/record.ts';
+import type { Tracker } from '../measure/tracker.ts';
+import { shown } from '../sql/errors.ts';
+import { fold, quoteName, quoteText } from '../sql/tokens.ts';
+import type { Obstacles } from './obstacles.ts';
+import type { Site } from './restoration.ts';
+
+/**
+ * An undo runs with foreign keys off, so that nothing cascades again. This sees that it breaks none.
+ * A value that referred to no row before the change, or before the undo, may go on doing so.
+ */
+export class Orphans {
+  readonly #database: Database;
+  readonly #record: ChangeRecord;
+  readonly #obstacles: Obstacles;
+  readonly #known = scratchName();
+
+  constructor({ database, obstacles }: Site, record: ChangeRecord) {
+    this.#database = database;
+    this.#record = record;
+    this.#obstacles = obstacles;
+    database.exec(`CREATE TABLE ${this.#known} AS SELECT * FROM ${record.dangling}`);
+    for (const reference of this.#references()) {
+      const { child } = reference;
+      const name = record.tables.find(({ became }) => became?.name === child)?.was?.name ?? child;
+      const values = valuesOf(reference);
+      database.exec(`INSERT INTO ${this.#known} SELECT DISTINCT ${quoteText(name)}, ${labelOf(values)}
+        FROM main.${quoteName(child)} AS child WHERE ${isDangling(reference, values)}`);
+    }
+  }
+
+  /** Later work can leave a row without its parent: by adding the row, or by removing the parent. */
+  settle(tracker: Tracker): void {
+    const references = this.#references();
+
+    let isSettled = false;
+    while (!isSettled)
+      isSettled = !references.map((it) => this.#release(it, tracker)).includes(true);
+  }
+
+  /** Whether it found any. */
+  #release(reference: Reference, tracker: Tracker): boolean {
+    const { child, from, parent, onDelete } = reference;
+    const values = valuesOf(reference);
+    const table = `main.${quoteName(child)} AS child`;
+    const condition = `WHERE ${isDangling(reference, values)} AND ${this.#isNew(child, labelOf(values))}`;
+    const rows = countRows(this.#database, `${table} ${condition}`);
+    if (rows === 0) return false;
+    const isCleared = onDelete === 'SET NULL';
+    const fate = isCleared ? 'have that set to NULL' : 'be deleted';
+    this.#obstacles.addRows(
+      rows,
+      child,
+      `would have a foreign key to no row of ${shown(parent)}, and so ${fate}`,
+    );
+    this.#obstacles.check();
+    tracker.watch(child, false);
+    const cleared = from.map((name) => `${quoteName(name)} = NULL`);
+    this.#database.exec(
+      `${isCleared ? `UPDATE OR ABORT ${table} SET ${cleared}` : `DELETE FROM ${table}`} ${condition}`,
+    );
+    return true;
+  }
+
+  #isNew(child: string, label: string): string {
+    return `${label} NOT IN (SELECT known.label FROM ${this.#known} AS known WHERE known.child = ${quoteText(child)})`;
+  }
+
+  /** Those that the undo can break. What force removes can be referred to in turn. */
+  #references(): Reference[] {
+    const changed = new Set(
+      this.#record.tables.flatMap(({ was, became }) =>
+        [was, became].map((table) => fold(table?.name ?? '')),
+      ),
+    );
+    return readSchema(this.#database)
+      .filter(({ type, rootpage, sql }) => type === 'table' && rootpage && /references/i.test(sql))
+      .flatMap(({ name }) => referencesOf(this.#database, name))
+      .filter(
+        ({ child, parent }) =>
+          this.#obstacles.isForced || changed.has(fold(child)) || changed.has(fold(parent)),
+      );
+  }
+}
+
+function valuesOf({ from }: Reference): string[] {
+  return from.map((name) => `child.${quoteName(name)}`);
+}

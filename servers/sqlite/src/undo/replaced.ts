@@ -1,0 +1,127 @@
+// For a table that the change created, dropped or rebuilt: all of its rows are recorded.
+
+import { findTable } from '../catalog/objects.ts';
+import {
+  chain,
+  copyRows,
+  countRows,
+  countWhere,
+  fieldOf,
+  fieldsOf,
+  filter,
+  hasDefaults,
+  hasKey,
+  hasRow,
+  type RowSet,
+  rowsOf,
+  sameKey,
+} from '../catalog/rows.ts';
+import { findColumn, hasSameKey, type Table } from '../catalog/table.ts';
+import type { TableRecord } from '../history/record.ts';
+import { relocate } from './relocate.ts';
+import type { Edit, Restoration, Site } from './restoration.ts';
+
+/** What others have written to the table that the change made. */
+interface LaterRows {
+  became: Table;
+  added: RowSet;
+  /** As the change left them. They have been updated or deleted. */
+  changed: RowSet;
+  /** The added and the updated rows, as they are. */
+  written: RowSet;
+}
+
+/** Later rows are carried over into the old table where that is possible, and are obstacles elsewhere. */
+export function planReplaced(site: Site, record: TableRecord): Restoration {
+  const { was, became, old } = record;
+  const plan = remake(record);
+  const isKin =
+    !was?.isVirtual && was?.columns.some(({ name }) => became && findColumn(became, name));
+  if (!was || !isKin) objectToLaterRows(site, record, became?.name ?? '');
+  else plan.edits.push(...carryOver(site, was, old, laterRows(site, record)));
+  return plan;
+}
+
+/** A virtual table's rows come back with its shadow tables. */
+export function remake(record: TableRecord): Restoration {
+  const { was, old } = record;
+  const edits = was?.key.length && !was.isVirtual ? [{ table: was, insert: old }] : [];
+  return { record, isRemade: true, edits };
+}
+
+export function objectToLaterRows(site: Site, record: TableRecord, name: string): void {
+  const later = laterRows(site, record);
+  if (!later) return;
+  site.obstacles.addRows(countRows(site.database, later.added), name, 'came since');
+  site.obstacles.addRows(countRows(site.database, later.changed), name, 'changed since');
+}
+
+/** Nothing if the table has been altered or dropped, which is an obstacle by itself. */
+function laterRows(site: Site, record: TableRecord): LaterRows | undefined {
+  const { became } = record;
+  if (!became?.key.length || findTable(site.schema, became.name)?.sql !== became.sql)
+    return undefined;
+  const live = rowsOf(became);
+  const left = relocate(site, record, live).new;
+  const lacking = (rows: RowSet, others: RowSet): RowSet =>
+    copyRows(site.database, became, filter(became, rows, `NOT ${hasRow(became, others, 'a')}`));
+  const [written, changed] = [lacking(live, left), lacking(left, live)];
+  return {
+    became,
+    written,
+    changed,
+    added: filter(became, written, `NOT ${hasKey(became, changed, 'a')}`),
+  };
+}
+
+function carryOver(
+  { database, obstacles }: Site,
+  was: Table,
+  old: RowSet,
+  later?: LaterRows,
+): Edit[] {
+  if (!later || was.key.length === 0) return [];
+  const { became, added, changed, written } = later;
+  const vanishing = became.columns.filter(({ name }) => !findColumn(was, name));
+  const filled = countWhere(database, written, `NOT ${hasDefaults(became, 'a', vanishing)}`);
+  obstacles.addRows(filled, became.name, 'got a value in a new column');
+
+  // A later change holds for an old row only if the rebuild had copied that row as it was.
+  const asOld = (rows: RowSet): RowSet => project(rows, became, was);
+  const shared = was.columns.flatMap(({ name }, at) => (findColumn(became, name) ? `c${at}` : []));
+  const agrees = chain(
+    shared.map((field) => `b.${field} IS a.${field} COLLATE BINARY`),
+    'AND',
+  );
+  const keysMatch = hasSameKey(was, became);
+  const wasCopied = keysMatch
+    ? `EXISTS (SELECT 1 FROM ${old} AS b WHERE ${sameKey(was, 'b', 'a')} AND ${agrees})`
+    : '0';
+  obstacles.addRows(
+    countWhere(database, asOld(changed), `NOT ${wasCopied}`),
+    became.name,
+    'changed since',
+  );
+
+  const carried = filter(was, asOld(changed), wasCopied);
+  const merged = fieldsOf(was).map(
+    (field) => `${shared.includes(field) ? 'b' : 'a'}.${field} AS ${field}`,
+  );
+  const updated = `(SELECT ${merged} FROM ${carried} AS c
+    JOIN ${old} AS a ON ${sameKey(was, 'a', 'c')} JOIN ${asOld(written)} AS b ON ${sameKey(was, 'b', 'c')})`;
+  const keepsRowids = keysMatch && countWhere(database, asOld(added), hasKey(was, old, 'a')) === 0;
+  return [
+    { table: was, remove: [carried], insert: updated, isLater: true },
+    { table: was, insert: project(added, became, was, keepsRowids), isLater: true },
+  ];
+}
+
+/** Rows of one table in the shape of another, column by name. What is missing gets its default. */
+function project(rows: RowSet, from: Table, to: Table, keepsRowids = true): RowSet {
+  const values = to.columns.map((column, index) => {
+    const source = findColumn(from, column.name);
+    return `${source ? fieldOf(from, source) : column.default} AS c${index}`;
+  });
+  const rowid = `${from.rowid && keepsRowids ? 'rowid' : 'NULL'} AS rowid`;
+  return `(SELECT ${to.rowid ? [rowid, ...values] : values} FROM ${rows})`;
+}

@@ -1,0 +1,34 @@
+import type { SchemaRow } from '../catalog/objects.ts';
+import type { RowSet } from '../catalog/rows.ts';
+import type { Table } from '../catalog/table.ts';
+import type { Database } from '../database/open.ts';
+import type { TableRecord } from '../history/record.ts';
+import type { Obstacles } from './obstacles.ts';
+
+/** The database as an undo finds it. */
+export interface Site {
+  database: Database;
+  schema: SchemaRow[];
+  obstacles: Obstacles;
+  /** Whether a `VACUUM` or the like may have run since the change. */
+  mayBeRenumbered: boolean;
+}
+
+/** How one table is brought back. Nothing in it reads the table itself, which may be gone by then. */
+export interface Restoration {
+  record: TableRecord;
+  /** Whether the table that is there is dropped, and the old one created. */
+  isRemade: boolean;
+  edits: Edit[];
+  /** Whether some rows are no longer at their recorded rowids. */
+  isRelocated?: boolean;
+}
+
+/** Rows are deleted and then inserted, never updated, so that values can change places under UNIQUE. */
+export interface Edit {
+  table: Table;
+  remove?: RowSet[];
+  insert: RowSet;
+  /** Whether the inserted rows are later work, which a forced undo leaves out if they do not fit. */
+  isLater?: boolean;
+}

@@ -1,0 +1,89 @@
+import { type Change, History, Timeline } from '@tenon-mcp/protocol/history';
+import { begin, commit, connected, type MayCommit } from '../database/connection.ts';
+import type { Settings } from '../database/open.ts';
+import { redefinedTables, type Unapproved, type Written } from '../database/write.ts';
+import { isOf, KIND, openRecord, type Summary } from '../history/record.ts';
+import { Recorder } from '../history/recorder.ts';
+import { Effect } from '../measure/effect.ts';
+import { Tracker } from '../measure/tracker.ts';
+import { QueryError } from '../sql/errors.ts';
+import { tookEffect } from './evidence.ts';
+import { Obstacles } from './obstacles.ts';
+import { reverse } from './reverse.ts';
+
+/** A connection attaches ten databases at most. */
+const MAX_INTERRUPTED = 5;
+
+export interface Undo {
+  id: number;
+  force: boolean;
+  principal?: string;
+  /** The change that the user has agreed to undo even if that cannot be recorded, or `true` for any. */
+  confirmed?: number | boolean;
+}
+
+export function undo(
+  settings: Settings,
+  { id, force, principal, confirmed }: Undo,
+  mayCommit: MayCommit,
+): Promise<Written | Unapproved | 'never took effect'> {
+  const history = new History(settings.history as History['settings']);
+  return connected(settings, async (database) => {
+    if (database.memory) throw new QueryError(`Change ${id} cannot be undone.`);
+    begin(database, { foreignKeys: false });
+    // With the write lock held, no other server is in the middle of a change.
+    const view = { principal, isVisible: isOf(settings.path) };
+    const { change, interrupted } = new Timeline<Summary>(history, KIND).target(id, view);
+    for (const attempt of interrupted.slice(0, MAX_INTERRUPTED)) {
+      const verdict = tookEffect(database, openRecord(database, attempt));
+      if (verdict === false) await history.forget(attempt);
+      if (verdict !== true) continue;
+      await history.acknowledge(attempt);
+      return { reply: `${attempt.effect}. Change ${attempt.id}.`, changedTables: [] };
+    }
+    const record = openRecord(database, change);
+    const obstacles = new Obstacles(id, force);
+    const verdict = !change.isPending || tookEffect(database, record);
+    if (verdict === false) {
+      await history.forget(change);
+      return 'never took effect';
+    }
+    if (verdict === 'unclear')
+      obstacles.add('it was interrupted, and later writes hide whether it took effect');
+    else if (change.isPending) await history.acknowledge(change);
+
+    const tracker = new Tracker(database, settings);
+    reverse(database, record, obstacles, tracker);
+    const difference = tracker.finish();
+    const recorder = new Recorder(database, settings, difference);
+    const effect = effectOfUndoing(id, change);
+    const recording = await recorder.save({ principal, effect, undoes: change.id });
+    const { obstacle } = recorder;
+    const isConfirmed = confirmed === true || confirmed === id;
+    if (obstacle && !isConfirmed) {
+      const { destroys, would } = new Effect(difference);
+      if (destroys)
+        return { stake: { description: would, obstacle, names: [], digest: String(id) } };
+    }
+    const note = await commit(database, settings, mayCommit, recording);
+    // No entry says that it is undone, so it must not be found again.
+    if (!recording) await history.forget(change);
+    const sentences = [
+      `${effect}.`,
+      !obstacles.isEmpty && `It went over later work: ${obstacles}.`,
+      note,
+      obstacle && `This was not recorded: ${obstacle}.`,
+      recording && `Change ${recording.id}.`,
+    ];
+    return {
+      reply: sentences.filter(Boolean).join(' '),
+      changedTables: redefinedTables(difference),
+    };
+  });
+}
+
+/** However long a chain of undos grows, it names the first change once, and says which way it goes. */
+function effectOfUndoing(id: number, { effect }: Change<Summary>): string {
+  const [, redid, first] = /^Undid change \d+(, and so redid)?: (.*)$/s.exec(effect) ?? [];
+  return `Undid change ${id}${first && !redid ? ', and so redid' : ''}: ${first ?? effect}`;
+}
