@@ -3,6 +3,7 @@ import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { benchCalls } from './calls.ts';
+import { benchChanges } from './changes.ts';
 import { benchCommits } from './commits.ts';
 import { benchFiles } from './files.ts';
 import { benchRows } from './rows.ts';
@@ -14,6 +15,7 @@ const PARTS = new Map(
     start: benchStart,
     files: benchFiles,
     rows: benchRows,
+    changes: benchChanges,
     commits: benchCommits,
   }),
 );

@@ -7,7 +7,7 @@ import { StdioDriver } from './stdio-driver.ts';
 
 const POINT = 'SELECT id, name FROM item WHERE id = ?';
 
-function fill(path: string, count: number): Database.Database {
+export function fill(path: string, count: number): Database.Database {
   return new Database(path).exec(`
     PRAGMA journal_mode = OFF;
     CREATE TABLE item (id INTEGER PRIMARY KEY, name TEXT);
