@@ -202,6 +202,8 @@ it('filesystem tools', async () => {
     copy_file: { source: 'a.txt', destination: 'b.txt' },
     move_file: { source: 'b.txt', destination: 'dir/c' },
     delete_path: { path: 'dir/c' },
+    list_changes: {},
+    undo_change: {},
   };
   await fuzzTools(server, place, sound, known, amount(1500, 60_000), place.restock);
 });

@@ -159,7 +159,16 @@ export const conversationQuirks = {
     hear: (message) =>
       message.params?.inputResponses === 'none' && [result(message, { content: [] })],
   },
-  'rounds.tampered-state': { ...interview, hear: ({ params }) => void delete params?.requestState },
+  'rounds.tampered-state': {
+    ...interview,
+    // It goes by the state that it gave out, whatever comes back.
+    say({ result }) {
+      this.given = result?.requestState ?? this.given;
+    },
+    hear({ params }) {
+      if (params?.requestState) params.requestState = this.given;
+    },
+  },
 
   'subscriptions.acknowledged': {
     ...touch,
