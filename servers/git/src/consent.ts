@@ -1,6 +1,6 @@
 import type { Ask } from '@tenon-mcp/protocol';
+import { ConsentNeeded, Credentials } from './credentials/credentials.ts';
 import type { GitContext } from './define.ts';
-import { ConsentNeeded, Credentials } from './repository/credentials.ts';
 import type { Repository } from './repository/repository.ts';
 
 /**

@@ -7,7 +7,7 @@ import {
   UsageError,
 } from '@tenon-mcp/protocol/cli';
 import manifest from '../package.json' with { type: 'json' };
-import { GitError } from './repository/git.ts';
+import { GitError } from './process/git.ts';
 import { createGitServer } from './server.ts';
 
 runServer({

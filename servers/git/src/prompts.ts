@@ -1,10 +1,10 @@
 import { ToolError } from '@tenon-mcp/protocol';
 import * as z from 'zod';
 import { asPrepared, withConsent } from './consent.ts';
+import { Credentials } from './credentials/credentials.ts';
 import { definePrompt, Ref, repo_path } from './define.ts';
-import { Credentials } from './repository/credentials.ts';
-import { readDiff, readDiffWith } from './repository/diffs.ts';
-import { readLog } from './repository/log.ts';
+import { readDiff, readDiffWith } from './reading/diffs.ts';
+import { readLog } from './reading/log.ts';
 import { mainBranch } from './repository/refs.ts';
 import { completeRevision } from './resources.ts';
 

@@ -1,4 +1,4 @@
-import type { Outcome } from './repository/git.ts';
+import type { Outcome } from './process/git.ts';
 
 /** A reply is at most 50,000 characters. This leaves room for a heading and for notes. */
 export const MAX_REPLY_BYTES = 48_000;

@@ -1,11 +1,11 @@
 import { isUtf8 } from 'node:buffer';
 import { type ResourceContent, ToolError } from '@tenon-mcp/protocol';
 import { asPrepared, withConsent } from './consent.ts';
+import { Credentials } from './credentials/credentials.ts';
 import { defineResourceTemplate, type GitContext, Ref } from './define.ts';
+import { readObject, requireConsentToRead } from './reading/show.ts';
 import { shown } from './reply.ts';
-import { Credentials } from './repository/credentials.ts';
 import { completeRef } from './repository/refs.ts';
-import { readObject, requireConsentToRead } from './repository/show.ts';
 
 /** In base64, it stays under the 10 MiB that the official clients take. */
 const MAX_FILE_BYTES = 7 * 2 ** 20;

@@ -1,12 +1,12 @@
 import { createServer, type Server } from '@tenon-mcp/protocol';
 import { FileError, rootsOf } from '@tenon-mcp/protocol/roots';
 import manifest from '../package.json' with { type: 'json' };
+import { Access } from './access/access.ts';
 import type { GitContext, InRepository } from './define.ts';
+import { checkGit, GitError, type GitSettings } from './process/git.ts';
 import { commitMessage, reviewBranch } from './prompts.ts';
 import { escaped, oneLine } from './reply.ts';
-import { Access } from './repository/access.ts';
 import { Arrivals } from './repository/arrivals.ts';
-import { checkGit, GitError, type GitSettings } from './repository/git.ts';
 import { type Kind, Turns, type Work } from './repository/turns.ts';
 import { commitResource, fileResource } from './resources.ts';
 import { branch, checkout, createBranch, tag, tagList } from './tools/branches.ts';

@@ -3,7 +3,7 @@ import { existsSync, rmSync, symlinkSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, it } from 'vitest';
-import { foldersOn } from '../src/repository/program.ts';
+import { foldersOn } from '../src/process/program.ts';
 import { at, BUNDLE, makeRepository, POSIX, scratch, start } from './support/server.ts';
 
 const withRoots = (...folders) => ({

@@ -3,8 +3,8 @@ import { readFileSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { Capture } from '../src/repository/capture.ts';
-import { toGitDate } from '../src/repository/dates.ts';
+import { Capture } from '../src/process/capture.ts';
+import { toGitDate } from '../src/reading/dates.ts';
 import { ENV, POSIX, serve } from './support/server.ts';
 
 it('has the official tools and replies, in under 10,000 bytes', async () => {

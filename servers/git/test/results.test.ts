@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { Pager } from '../src/repository/pages.ts';
+import { Pager } from '../src/reading/pages.ts';
 import { POSIX, serve } from './support/server.ts';
 
 const CUT = /\n\[Cut\. Go on with offset (\d+)\.\]$/;

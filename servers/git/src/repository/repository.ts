@@ -1,6 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { denied, lstatIfPresent, paths, realPathOf } from '@tenon-mcp/protocol/roots';
+import type { Grant } from '../access/grant.ts';
+import { locate } from '../access/locate.ts';
 import {
   CHANGING,
   COMMON,
@@ -11,11 +13,15 @@ import {
   PROGRAM_KEYS,
   READING,
   withConfig,
-} from './environment.ts';
-import { GitError, type GitSettings, type Outcome, type RunOptions, runGit } from './git.ts';
-import type { Grant } from './grant.ts';
-import { staleLockRemover } from './index-lock.ts';
-import { locate } from './locate.ts';
+} from '../process/environment.ts';
+import {
+  GitError,
+  type GitSettings,
+  type Outcome,
+  type RunOptions,
+  runGit,
+} from '../process/git.ts';
+import { staleLockRemover } from '../process/index-lock.ts';
 import { unfinishedIn } from './unfinished.ts';
 
 export interface Location {

@@ -1,9 +1,9 @@
 import { ADDS, READS } from '@tenon-mcp/protocol';
 import * as z from 'zod';
+import { reportingEffects } from '../changing/effects.ts';
 import { Count, defineTool, Ref, repo_path, Text } from '../define.ts';
+import { leftoversIn, wordsOf } from '../process/git.ts';
 import { escaped, MAX_REPLY_BYTES, pageOf, withNotes } from '../reply.ts';
-import { reportingEffects } from '../repository/effects.ts';
-import { leftoversIn, wordsOf } from '../repository/git.ts';
 import type { Repository } from '../repository/repository.ts';
 
 const PLACES = {

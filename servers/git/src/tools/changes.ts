@@ -1,15 +1,15 @@
 import { ADDS, READS } from '@tenon-mcp/protocol';
 import * as z from 'zod';
+import { commitStaged } from '../changing/commit.ts';
+import { listConflicts, refuseMarkers } from '../changing/conflicts.ts';
+import { namesIn } from '../changing/untracked.ts';
 import { asPrepared, withConsent } from '../consent.ts';
+import { isUnder, namedBy, wayOn } from '../credentials/credentials.ts';
 import { defineTool, paths, repo_path, Text } from '../define.ts';
+import { failure, GitError } from '../process/git.ts';
+import { rememberUnstaged } from '../reading/objects.ts';
+import { describeStatus, readOnlyStaged, readStatus } from '../reading/status.ts';
 import { brieflyListed, escaped, listed, shown, withNotes } from '../reply.ts';
-import { commitStaged } from '../repository/commit.ts';
-import { listConflicts, refuseMarkers } from '../repository/conflicts.ts';
-import { isUnder, namedBy, wayOn } from '../repository/credentials.ts';
-import { failure, GitError } from '../repository/git.ts';
-import { rememberUnstaged } from '../repository/objects.ts';
-import { describeStatus, readOnlyStaged, readStatus } from '../repository/status.ts';
-import { namesIn } from '../repository/untracked.ts';
 
 export const status = defineTool({
   name: 'git_status',

@@ -2,8 +2,8 @@ import { READS } from '@tenon-mcp/protocol';
 import * as z from 'zod';
 import { asPrepared, withConsent } from '../consent.ts';
 import { Count, defineTool, paths, Ref, repo_path } from '../define.ts';
-import { readDiff, readDiffWith } from '../repository/diffs.ts';
-import { readObject } from '../repository/show.ts';
+import { readDiff, readDiffWith } from '../reading/diffs.ts';
+import { readObject } from '../reading/show.ts';
 
 const view = { paths, summary: z.boolean().optional(), offset: Count.optional() };
 const patch = { context_lines: Count.default(3), ...view };

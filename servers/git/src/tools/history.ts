@@ -1,18 +1,18 @@
 import { READS } from '@tenon-mcp/protocol';
 import * as z from 'zod';
+import { namesIn } from '../changing/untracked.ts';
 import { asPrepared, withConsent } from '../consent.ts';
+import { type Credentials, namedBy, wayOn } from '../credentials/credentials.ts';
+import { Withholding } from '../credentials/withholding.ts';
 import { Count, defineTool, paths, Ref, repo_path, Text } from '../define.ts';
+import { failure, GitError } from '../process/git.ts';
+import { blamedLines } from '../reading/blame.ts';
+import { refuseBeyondLink } from '../reading/diffs.ts';
+import { readLog } from '../reading/log.ts';
+import { emptyTreeLike, findObjects, placesOf } from '../reading/objects.ts';
+import { requireConsentToRead } from '../reading/show.ts';
 import { brieflyListed, escaped, fitting, MAX_REPLY_BYTES, pageOf, withNotes } from '../reply.ts';
-import { blamedLines } from '../repository/blame.ts';
-import { type Credentials, namedBy, wayOn } from '../repository/credentials.ts';
-import { refuseBeyondLink } from '../repository/diffs.ts';
-import { failure, GitError } from '../repository/git.ts';
-import { readLog } from '../repository/log.ts';
-import { emptyTreeLike, findObjects, placesOf } from '../repository/objects.ts';
 import type { Repository } from '../repository/repository.ts';
-import { requireConsentToRead } from '../repository/show.ts';
-import { namesIn } from '../repository/untracked.ts';
-import { Withholding } from '../repository/withholding.ts';
 
 const MATCH_LENGTH = 400;
 /** Matches and blame are shortened, so more is read than a reply holds. */

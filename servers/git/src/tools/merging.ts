@@ -1,9 +1,9 @@
 import { ADDS, READS, ToolError } from '@tenon-mcp/protocol';
 import * as z from 'zod';
+import { abortMerge, mergeIn } from '../changing/merge.ts';
+import { applyStash, pushStash } from '../changing/stash.ts';
 import { Count, defineTool, Ref, repo_path, Text } from '../define.ts';
 import { listed } from '../reply.ts';
-import { abortMerge, mergeIn } from '../repository/merge.ts';
-import { applyStash, pushStash } from '../repository/stash.ts';
 
 export const merge = defineTool({
   name: 'git_merge',

@@ -1,11 +1,11 @@
 import { ADDS, ToolError } from '@tenon-mcp/protocol';
 import * as z from 'zod';
+import { mergeIn } from '../changing/merge.ts';
 import { asPrepared, withConsent } from '../consent.ts';
+import { requireConsentToPush } from '../credentials/outgoing.ts';
 import { defineTool, Ref, repo_path } from '../define.ts';
+import { failure, GitError, wordsOf } from '../process/git.ts';
 import { withoutSecrets } from '../reply.ts';
-import { failure, GitError, wordsOf } from '../repository/git.ts';
-import { mergeIn } from '../repository/merge.ts';
-import { requireConsentToPush } from '../repository/outgoing.ts';
 import type { Repository } from '../repository/repository.ts';
 
 const annotations = { ...ADDS, openWorldHint: true };

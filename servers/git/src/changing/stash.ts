@@ -1,8 +1,8 @@
+import { GitError, leftoversIn, wordsOf } from '../process/git.ts';
 import { withNotes } from '../reply.ts';
+import type { Repository } from '../repository/repository.ts';
 import { reportingEffects } from './effects.ts';
-import { GitError, leftoversIn, wordsOf } from './git.ts';
 import { reportMerging } from './merge.ts';
-import type { Repository } from './repository.ts';
 import { protectAssumedUnchanged, protectUntracked } from './untracked.ts';
 import { writesIn, writesSince } from './writes.ts';
 

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import { failure, GitError, type Outcome } from './git.ts';
-import type { Repository } from './repository.ts';
+import { failure, GitError, type Outcome } from '../process/git.ts';
+import type { Repository } from '../repository/repository.ts';
 
 /** A place in the work tree that git is about to write. */
 export interface Write {

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import { GitError } from './git.ts';
-import type { Repository } from './repository.ts';
-import { namesIn } from './untracked.ts';
+import { namesIn } from '../changing/untracked.ts';
+import { GitError } from '../process/git.ts';
+import type { Repository } from '../repository/repository.ts';
 
 const MAX_REMEMBERED = 10_000;
 const EVERY_COMMIT = ['log', '--all', '--reflog'];

@@ -1,6 +1,6 @@
+import { wayOn } from '../credentials/credentials.ts';
+import type { Config } from '../process/environment.ts';
 import { escaped, shown } from '../reply.ts';
-import { wayOn } from './credentials.ts';
-import type { Config } from './environment.ts';
 import type { Edit } from './pages.ts';
 
 /** Each of the first three would run a program that the repository, or a submodule, names. */

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { realPathOf } from '@tenon-mcp/protocol/roots';
-import { GitError } from './git.ts';
-import type { Repository } from './repository.ts';
+import { GitError } from '../process/git.ts';
+import type { Repository } from '../repository/repository.ts';
 
 /** The real path of each place that a repository reads objects from, by alternates or by links. */
 export async function objectSources(repository: Repository): Promise<string[]> {

@@ -1,4 +1,4 @@
-import { GitError } from './git.ts';
+import { GitError } from '../process/git.ts';
 
 const RELATIVE =
   /^(?:(\d{1,6})[ .](second|minute|hour|day|week|month|year)s?[ .]ago|last (week|month|year))$/;

@@ -1,13 +1,13 @@
 import { dirname, join } from 'node:path';
 import { denied, realPathOf } from '@tenon-mcp/protocol/roots';
+import { type Credentials, namedBy } from '../credentials/credentials.ts';
+import { Withholding } from '../credentials/withholding.ts';
+import { ambiguityIn, type Outcome } from '../process/git.ts';
 import { escaped, MAX_REPLY_BYTES, shown, withNotes } from '../reply.ts';
-import { type Credentials, namedBy } from './credentials.ts';
-import { ambiguityIn, type Outcome } from './git.ts';
+import type { ReadOptions, Repository } from '../repository/repository.ts';
 import { findObjects, isPlainlyCommit, placesOf } from './objects.ts';
 import { Pager, withPageNote } from './pages.ts';
 import { INERT_DIFF, LEAVE_INDEX, PATCH_CONFIG, PATCH_FLAGS, patchEditor } from './patches.ts';
-import type { ReadOptions, Repository } from './repository.ts';
-import { Withholding } from './withholding.ts';
 
 const SUMMARY_BYTES = 8000;
 export const COMMIT_FORMAT = '--format=Commit: %H%nAuthor: %an <%ae>%nDate: %ai%nMessage: %B';

@@ -1,10 +1,10 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { denied, paths, realPathOf } from '@tenon-mcp/protocol/roots';
+import type { Location, Repository } from '../repository/repository.ts';
 import { objectSources } from './borrowing.ts';
 import { pointerIn } from './locate.ts';
 import { localPathsOf, submodulesOf } from './reach.ts';
-import type { Location, Repository } from './repository.ts';
 
 const GITFILE_MAX_BYTES = 2 ** 20;
 

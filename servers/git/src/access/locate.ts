@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { lstatIfPresent, realPathOf } from '@tenon-mcp/protocol/roots';
-import { READING } from './environment.ts';
-import { failure, type GitSettings, runGit } from './git.ts';
-import type { Location } from './repository.ts';
+import { READING } from '../process/environment.ts';
+import { failure, type GitSettings, runGit } from '../process/git.ts';
+import type { Location } from '../repository/repository.ts';
 
 /** `rev-parse` repeats an option that it does not know. A newline could be part of a path. */
 const SEPARATOR = '--and-the-top';

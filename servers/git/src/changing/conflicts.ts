@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { inBatches } from '../process/batches.ts';
+import { failure, GitError } from '../process/git.ts';
 import { listed, shown } from '../reply.ts';
-import { inBatches } from './batches.ts';
-import { failure, GitError } from './git.ts';
-import type { Repository } from './repository.ts';
+import type { Repository } from '../repository/repository.ts';
 import { namesIn } from './untracked.ts';
 
 const LIST_LENGTH = 20_000;

@@ -1,10 +1,10 @@
 import { lstatSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
 import { hasCode } from '@tenon-mcp/protocol/roots';
+import { inBatches } from '../process/batches.ts';
+import { GitError } from '../process/git.ts';
 import { listed, shown } from '../reply.ts';
-import { inBatches } from './batches.ts';
-import { GitError } from './git.ts';
-import type { Repository } from './repository.ts';
+import type { Repository } from '../repository/repository.ts';
 import type { Write } from './writes.ts';
 
 const LIST_LENGTH = 20_000;

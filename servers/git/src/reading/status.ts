@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { listed, MAX_REPLY_BYTES, shown, withNotes } from '../reply.ts';
-import type { Repository } from './repository.ts';
+import type { Repository } from '../repository/repository.ts';
 
 const CHANGES: Record<string, string> = {
   M: 'modified',

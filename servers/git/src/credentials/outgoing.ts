@@ -1,6 +1,6 @@
+import { GitError } from '../process/git.ts';
+import type { Repository } from '../repository/repository.ts';
 import type { Credentials } from './credentials.ts';
-import { GitError } from './git.ts';
-import type { Repository } from './repository.ts';
 
 /** Requires consent for the credential files in the commits of `ref` that the remote is not known to have. */
 export async function requireConsentToPush(

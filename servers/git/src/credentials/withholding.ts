@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
-import { inBatches } from './batches.ts';
+import { inBatches } from '../process/batches.ts';
+import { INERT_DIFF, LEAVE_INDEX, nameIn, PATCH_FLAGS } from '../reading/patches.ts';
+import type { Repository } from '../repository/repository.ts';
 import { type Credentials, isUnder } from './credentials.ts';
-import { INERT_DIFF, LEAVE_INDEX, nameIn, PATCH_FLAGS } from './patches.ts';
-import type { Repository } from './repository.ts';
 
 /** A patch that holds both sides of each file whole. */
 const WHOLE_FILES = [...PATCH_FLAGS, '--unified=99999999', '--text', '--no-renames'];

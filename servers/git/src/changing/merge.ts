@@ -1,11 +1,11 @@
 import { copyFileSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { failure, GitError, type Outcome, wordsOf } from '../process/git.ts';
+import { conflictsIn, readStatus, type Status } from '../reading/status.ts';
 import { listed } from '../reply.ts';
+import type { Repository } from '../repository/repository.ts';
 import { pathsOnlyIn, reportingEffects } from './effects.ts';
-import { failure, GitError, type Outcome, wordsOf } from './git.ts';
-import type { Repository } from './repository.ts';
-import { conflictsIn, readStatus, type Status } from './status.ts';
 import { protectUntracked } from './untracked.ts';
 import { writesIn, writesOfMerging } from './writes.ts';
 

@@ -1,7 +1,7 @@
+import { GitError } from '../process/git.ts';
+import { readStatus, type Status } from '../reading/status.ts';
 import { listed, shown } from '../reply.ts';
-import { GitError } from './git.ts';
-import type { Repository } from './repository.ts';
-import { readStatus, type Status } from './status.ts';
+import type { Repository } from '../repository/repository.ts';
 
 const LIST_LENGTH = 10_000;
 

@@ -2,8 +2,8 @@ import { existsSync, readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import { realPathOf } from '@tenon-mcp/protocol/roots';
+import type { Location, Repository } from '../repository/repository.ts';
 import { locationOf, pointerIn } from './locate.ts';
-import type { Location, Repository } from './repository.ts';
 
 /** The mode of a submodule, as the index stores it. */
 const GITLINK = Buffer.from([0, 0, 0xe0, 0]);

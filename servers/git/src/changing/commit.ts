@@ -1,6 +1,6 @@
+import { failure, GitError } from '../process/git.ts';
 import { withNotes } from '../reply.ts';
-import { failure, GitError } from './git.ts';
-import type { Repository } from './repository.ts';
+import type { Repository } from '../repository/repository.ts';
 
 /** Git names the commit that it made, wherever a hook or another git has moved HEAD since. */
 const SUMMARY = /^\[(detached HEAD|\S+)(?: \(root-commit\))? ([\da-f]{4,})\]/m;

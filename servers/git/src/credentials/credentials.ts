@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Ask } from '@tenon-mcp/protocol';
 import { lstatIfPresent, type ProtectedUse, Protection } from '@tenon-mcp/protocol/roots';
-import type { Repository } from './repository.ts';
+import type { Repository } from '../repository/repository.ts';
 
 /** Stops work that has changed nothing yet, so that the user can be asked. */
 export class ConsentNeeded extends Error {

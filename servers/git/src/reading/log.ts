@@ -1,14 +1,14 @@
 import { join } from 'node:path';
 import { lstatIfPresent } from '@tenon-mcp/protocol/roots';
+import { type Credentials, namedBy, wayOn } from '../credentials/credentials.ts';
+import { Withholding } from '../credentials/withholding.ts';
+import { ambiguityIn, failure, type Outcome } from '../process/git.ts';
 import { escaped, fitting, MAX_REPLY_BYTES, withNotes } from '../reply.ts';
-import { type Credentials, namedBy, wayOn } from './credentials.ts';
+import type { ReadOptions, Repository } from '../repository/repository.ts';
 import { toGitDate } from './dates.ts';
 import { COMMIT_FORMAT } from './diffs.ts';
-import { ambiguityIn, failure, type Outcome } from './git.ts';
 import { findObjects } from './objects.ts';
 import { INERT_DIFF } from './patches.ts';
-import type { ReadOptions, Repository } from './repository.ts';
-import { Withholding } from './withholding.ts';
 
 /** The most that git takes for a count. */
 const MAX_COUNT = 2 ** 31 - 1;

@@ -8,11 +8,11 @@ import {
   realPathOf,
   type Scope,
 } from '@tenon-mcp/protocol/roots';
+import { GitError, type GitSettings } from '../process/git.ts';
 import { shown } from '../reply.ts';
-import { GitError, type GitSettings } from './git.ts';
+import { type Location, Repository } from '../repository/repository.ts';
 import { Grant, isImplicit, isInAny } from './grant.ts';
 import { locate } from './locate.ts';
-import { type Location, Repository } from './repository.ts';
 
 const EXAMPLE = 'tenon-git -r /path/to/repository';
 /** Clients choose their roots, so there could be any number. */

@@ -1,9 +1,9 @@
+import type { Credentials } from '../credentials/credentials.ts';
 import { escaped, MAX_REPLY_BYTES, shown } from '../reply.ts';
-import type { Credentials } from './credentials.ts';
+import type { Repository } from '../repository/repository.ts';
 import { COMMIT_FORMAT, type DiffView, readDiff } from './diffs.ts';
 import { findObjects, isPlainlyCommit, placesOf, splitAtPath } from './objects.ts';
 import { Pager, withPageNote } from './pages.ts';
-import type { Repository } from './repository.ts';
 
 /** Throws unless the file that `revision` stands for is ordinary, or the user agrees. */
 export async function requireConsentToRead(
