@@ -86,20 +86,22 @@ it('runs nothing that it is not given', async () => {
 });
 
 it("puts a server's form to the terminal, until it is filled in rightly", async () => {
-  const drop = [
+  const write = (query) => [
     'call',
     'sqlite/write_query',
-    '{"query":"CREATE TABLE t (a); DROP TABLE t"}',
+    JSON.stringify({ query }),
     '--config',
     config,
   ];
+  await tenon(write('CREATE TABLE t (a)'), 'y\r\n');
+  const drop = write('DROP TABLE t');
   expect(await tenon(drop)).toMatchObject({
     status: 1,
     stderr: expect.stringContaining('sqlite asks: This would drop'),
   });
   expect(await tenon(drop, 'y\r\nmaybe\r\nyes\r\n')).toMatchObject({
     status: 0,
-    stdout: '{"affected_rows":0}\n',
+    stdout: expect.stringMatching(/^\{"affected_rows":0,"effect":"Dropped/),
   });
 });
 

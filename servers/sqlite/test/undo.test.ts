@@ -82,6 +82,11 @@ it.for([
     'DELETE FROM purchase WHERE customer = 9',
   ],
   [
+    'a parent for an orphan',
+    `${SHOP} PRAGMA foreign_keys = OFF; INSERT INTO purchase (customer) VALUES (4);`,
+    "INSERT INTO customer (name) VALUES ('Di')",
+  ],
+  [
     'rows that break a CHECK',
     'CREATE TABLE t (a CHECK (a > 0)); PRAGMA ignore_check_constraints = ON; INSERT INTO t VALUES (0);',
     'DROP TABLE t',
@@ -298,6 +303,17 @@ describe("other programs' later writes", () => {
     expect(dump(path)).toEqual(after);
   });
 
+  it('that do not fit the old table need force, which keeps the old rows', async () => {
+    const { path, before, ok, fails } = await changed(
+      'CREATE TABLE t (id INTEGER PRIMARY KEY, a INT) STRICT; INSERT INTO t VALUES (1, 1);',
+      'CREATE TABLE u (id INTEGER PRIMARY KEY, a); INSERT INTO u SELECT * FROM t; DROP TABLE t; ALTER TABLE u RENAME TO t',
+      "UPDATE t SET a = 'x'; INSERT INTO t VALUES (2, 'y')",
+    );
+    expect(await fails('undo_change', {})).toContain('cannot store TEXT');
+    await ok('undo_change', { force: true });
+    expect(dump(path)).toEqual(before);
+  });
+
   it('that removed a parent need force, which leaves its children out', async () => {
     const { ok, fails, rows } = await changed(
       SHOP,
@@ -328,6 +344,12 @@ describe("other programs' later writes", () => {
 
   it.for([
     [SHOP, 'DELETE FROM purchase WHERE id = 3', 'DROP TABLE purchase', 'dropped or renamed since'],
+    [
+      `${LOG} CREATE UNIQUE INDEX i ON log (line)`,
+      'DROP INDEX i',
+      "INSERT INTO log VALUES ('a')",
+      'duplicates',
+    ],
     [
       "CREATE VIRTUAL TABLE f USING fts5(a, content='');",
       "INSERT INTO f VALUES ('x')",

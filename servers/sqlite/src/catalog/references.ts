@@ -1,7 +1,5 @@
 import type { Database } from '../database/open.ts';
 import { quoteName } from '../sql/tokens.ts';
-import { fieldOf, type RowSet } from './rows.ts';
-import { findColumn, type Table } from './table.ts';
 
 /** A foreign key. */
 export interface Reference {
@@ -41,18 +39,4 @@ export function isDangling({ parent, to }: Reference, values: string[], schema =
 /** A text that stands for the values of a foreign key. */
 export function labelOf(values: string[]): string {
   return values.map((value) => `quote(${value})`).join(" || ',' || ");
-}
-
-/** Selects the `label` of each value in `rows` that refers to no row. */
-export function danglingIn(
-  table: Table,
-  rows: RowSet,
-  reference: Reference,
-  schema = 'main',
-): string | undefined {
-  const columns = reference.from.flatMap((name) => findColumn(table, name) ?? []);
-  // A row set has no generated columns.
-  if (columns.length < reference.from.length) return undefined;
-  const values = columns.map((column) => `child.${fieldOf(table, column)}`);
-  return `SELECT ${labelOf(values)} AS label FROM ${rows} AS child WHERE ${isDangling(reference, values, schema)}`;
 }

@@ -1,20 +1,20 @@
 // A change's one payload file is a SQLite database. Its table `manifest` holds a `Manifest` as JSON,
 // which names the tables that hold the rows that differed, before and after. `dangling` holds the
-// foreign keys among the old rows that referred to no row even then.
+// foreign keys that referred to no row even before: see `dangling.ts`.
 
 import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Change } from '@tenon-mcp/protocol/history';
 import { type Header, type SchemaRow, schemaVersion } from '../catalog/objects.ts';
-import { danglingIn, referencesOf } from '../catalog/references.ts';
+
 import { copyRows, fieldsOf, type RowSet } from '../catalog/rows.ts';
 import type { Table } from '../catalog/table.ts';
 import type { Database } from '../database/open.ts';
 import { DRAFT } from '../measure/draft.ts';
-import { FORMER, immutable } from '../measure/former.ts';
+import { immutable } from '../measure/former.ts';
 import type { Difference } from '../measure/tracker.ts';
 import { QueryError } from '../sql/errors.ts';
-import { quoteText } from '../sql/tokens.ts';
+import { formerOrphans } from './dangling.ts';
 
 export const KIND = 'sqlite';
 export const PAYLOAD = 'rows.db';
@@ -86,16 +86,8 @@ export function serializeRecord(database: Database, difference: Difference): Buf
     .prepare(`INSERT INTO ${draft.create('manifest', ['json'])} VALUES (?)`)
     .run(JSON.stringify(manifest));
   const dangling = draft.create('dangling', ['child', 'label']);
-  for (const { was, old } of tables) {
-    if (!was || !old || !/references/i.test(was.sql)) continue;
-    for (const reference of referencesOf(database, was.name, FORMER)) {
-      const labels = danglingIn(was, old, reference, FORMER);
-      if (labels)
-        database.exec(
-          `INSERT INTO ${dangling} SELECT DISTINCT ${quoteText(was.name)}, label FROM (${labels})`,
-        );
-    }
-  }
+  for (const query of formerOrphans(database, difference))
+    database.exec(`INSERT INTO ${dangling} ${query}`);
   return draft.serialize();
 }
 

@@ -103,15 +103,16 @@ function carryOver(
     'changed since',
   );
 
-  const carried = filter(was, asOld(changed), wasCopied);
+  const carried = copyRows(database, was, filter(was, asOld(changed), wasCopied));
   const merged = fieldsOf(was).map(
     (field) => `${shared.includes(field) ? 'b' : 'a'}.${field} AS ${field}`,
   );
   const updated = `(SELECT ${merged} FROM ${carried} AS c
     JOIN ${old} AS a ON ${sameKey(was, 'a', 'c')} JOIN ${asOld(written)} AS b ON ${sameKey(was, 'b', 'c')})`;
+  const fallback = filter(was, old, hasKey(was, carried, 'a'));
   const keepsRowids = keysMatch && countWhere(database, asOld(added), hasKey(was, old, 'a')) === 0;
   return [
-    { table: was, remove: [carried], insert: updated, isLater: true },
+    { table: was, remove: [carried], insert: updated, isLater: true, fallback },
     { table: was, insert: project(added, became, was, keepsRowids), isLater: true },
   ];
 }

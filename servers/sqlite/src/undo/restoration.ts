@@ -31,4 +31,6 @@ export interface Edit {
   insert: RowSet;
   /** Whether the inserted rows are later work, which a forced undo leaves out if they do not fit. */
   isLater?: boolean;
+  /** What takes the place of those that are left out. */
+  fallback?: RowSet;
 }

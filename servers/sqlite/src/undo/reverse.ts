@@ -21,7 +21,7 @@ import { codeOf, type Database } from '../database/open.ts';
 import type { ChangeRecord } from '../history/record.ts';
 import { nameIn } from '../measure/delta.ts';
 import type { Tracker } from '../measure/tracker.ts';
-import { excerpt } from '../sql/errors.ts';
+import { excerpt, shown } from '../sql/errors.ts';
 import { quoteName } from '../sql/tokens.ts';
 import { InternalTables } from './internal.ts';
 import type { Obstacles } from './obstacles.ts';
@@ -59,8 +59,8 @@ export function reverse(
   restoreDefinitions(site, tables, tracker);
   for (const { edits, record } of tables)
     for (const edit of edits) apply(site, edit, edit.table.sql === record.was?.sql, tracker);
-  for (const { type, sql } of objects.restore)
-    if (type === 'index') tracker.define(() => create(database, sql));
+  for (const row of objects.restore)
+    if (row.type === 'index') tracker.define(() => restoreIndex(site, row));
   orphans.settle(tracker);
   internal.restore(tracker);
   tracker.define(() => restoreSchema(site, record, objects, tables));
@@ -122,22 +122,43 @@ function apply(
   isOwnTable: boolean,
   tracker: Tracker,
 ): void {
-  const { table, remove = [], insert, isLater } = edit;
+  const { table, remove = [], insert, isLater, fallback } = edit;
   tracker.watch(table.name, false);
   database.exec(`PRAGMA ignore_check_constraints = ${isOwnTable && !isLater}`);
   for (const rows of remove) deleteRows(database, table, rows);
+  const failure = tryInsert(database, table, insert, 'ABORT');
+  if (!failure) return;
+  const cause = excerpt(failure.message, 200);
+  if (!isLater && !/UNIQUE|PRIMARYKEY|ROWID/.test(codeOf(failure)))
+    throw obstacles.impasse(`a constraint that came since refuses the old rows (${cause})`);
+  obstacles.add(`later rows do not go with the old ones (${cause})`);
+  obstacles.check();
+  tracker.watch(table.name, true);
+  // A value of the wrong type is not ignored, and then all of the later rows are left out.
+  if (isLater) tryInsert(database, table, insert, 'IGNORE');
+  else insertRows(database, table, insert, 'REPLACE');
+  if (fallback) insertRows(database, table, fallback, 'IGNORE');
+}
+
+/** Gives the error if the table refuses the rows. */
+function tryInsert(...args: Parameters<typeof insertRows>): Error | undefined {
   try {
-    insertRows(database, table, insert);
+    insertRows(...args);
+    return undefined;
   } catch (error) {
-    if (!codeOf(error).startsWith('SQLITE_CONSTRAINT')) throw error;
-    const cause = excerpt((error as Error).message, 200);
-    const isClash = /UNIQUE|PRIMARYKEY|ROWID/.test(codeOf(error));
-    if (!isClash && !isLater)
-      throw obstacles.impasse(`a constraint that came since refuses the old rows (${cause})`);
-    obstacles.add(`later rows do not go with the old ones (${cause})`);
-    obstacles.check();
-    tracker.watch(table.name, true);
-    insertRows(database, table, insert, isLater ? 'IGNORE' : 'REPLACE');
+    if (/^SQLITE_(CONSTRAINT|MISMATCH)/.test(codeOf(error))) return error as Error;
+    throw error;
+  }
+}
+
+function restoreIndex({ database, obstacles }: Site, { name, sql }: SchemaRow): void {
+  try {
+    create(database, sql);
+  } catch (error) {
+    if (codeOf(error) !== 'SQLITE_CONSTRAINT_UNIQUE') throw error;
+    throw obstacles.impasse(
+      `later work has left duplicates that the unique index ${shown(name)} refuses`,
+    );
   }
 }
 
