@@ -74,15 +74,15 @@ it('shows an image, a template, a prompt and a failure', async () => {
 });
 
 it('answers elicitation and sampling', async () => {
+  const first = await open('sqlite', 'write_query');
+  await first.page.keyboard.type('CREATE TABLE t (a)\n');
+  await first.sees('affected_rows', 'main section');
   const { page, sees } = await open('sqlite', 'write_query');
-  await page.keyboard.type('CREATE TABLE t (a)\n');
-  await sees('Created the table', 'main section');
-  await page.keyboard.press('ControlOrMeta+a');
   await page.keyboard.type('DROP TABLE t\n');
   await sees('This would drop', 'dialog');
   await page.locator('dialog select').selectOption('true');
   await page.getByRole('button', { name: 'Answer' }).click();
-  await sees('Dropped the table', 'main section');
+  await sees('affected_rows', 'main section');
   await page.getByLabel('Server', { exact: true }).selectOption('demo');
   await page.getByRole('button', { name: 'solve_word_problem' }).click();
   await page.keyboard.type('Six sevens?\n');

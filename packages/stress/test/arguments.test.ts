@@ -251,6 +251,8 @@ it('SQLite tools', async () => {
     list_tables: {},
     describe_table: { table_name: 't' },
     append_insight: { insight: 'One' },
+    list_changes: { path: 't', offset: 0 },
+    undo_change: { force: true },
   };
   await fuzzTools(server, place, sound, known, amount(1000, 40_000));
 });

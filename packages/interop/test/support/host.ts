@@ -19,7 +19,7 @@ export function allServers() {
   const mcpServers = {
     demo: ours('demo'),
     files: ours('filesystem', folder, '--history-dir', scratchFolder()),
-    sqlite: ours('sqlite', join(folder, 'a.db')),
+    sqlite: ours('sqlite', join(folder, 'a.db'), '--history-dir', scratchFolder()),
     git: ours('git', '-r', folder),
     everything: node(resolve('@modelcontextprotocol/server-everything/dist/index.js')),
     fickle: node(join(import.meta.dirname, 'fickle-server.js'), log),

@@ -37,7 +37,8 @@ export class Effect {
       ...headerClauses(difference),
     ].sort((a, b) => rank(a) - rank(b));
     if (this.#clauses.length > 0 || isEmpty(difference)) return;
-    const object = difference.isSchemaChanged ? 'the schema' : "SQLite's own tables";
+    const isOwn = difference.tables.some((delta) => isInternal(nameIn(delta)));
+    const object = isOwn ? "SQLite's own tables" : 'the schema';
     this.#clauses.push({ verb: 'change', object });
   }
 
