@@ -138,6 +138,41 @@ it('brings back a table whose SQL this build of SQLite would refuse', async () =
   expect(dump(path)).toEqual(before);
 });
 
+describe("a table that uses an application's own collation or function", () => {
+  async function serve(schema) {
+    const path = makeDatabase(`${schema}; INSERT INTO t VALUES ('a', 1), ('b', 2), ('c', 3);`);
+    change(
+      path,
+      `PRAGMA writable_schema = ON;
+      UPDATE sqlite_schema SET sql = replace(replace(sql, 'NOCASE', 'LOCALIZED'), 'lower', 'slug')`,
+    );
+    return { path, ...(await start(path)) };
+  }
+
+  it('can be written to, and that undone', async () => {
+    const { path, write, ok } = await serve('CREATE TABLE t (a COLLATE NOCASE, b)');
+    await write(
+      "UPDATE t SET b = 7 WHERE b = 1; DELETE FROM t WHERE b = 2; INSERT INTO t VALUES ('d', 4)",
+    );
+    await ok('undo_change', {});
+    expect(rowsIn(path, 'SELECT a || b FROM t').flat()).toEqual(['a1', 'b2', 'c3']);
+  });
+
+  const UPDATE = 'UPDATE t SET b = 7 WHERE b = 1';
+  const INDEXED = 'CREATE TABLE t (a, b); CREATE INDEX i ON t (lower(a))';
+  it.for([
+    ['CREATE TABLE t (a COLLATE NOCASE, b)', 'DROP TABLE t', 'collation "LOCALIZED"'],
+    ['CREATE TABLE t (a COLLATE NOCASE UNIQUE, b)', UPDATE, 'collation "LOCALIZED"'],
+    ['CREATE TABLE t (a CHECK (a = lower(a)), b)', 'DROP TABLE t', 'function "slug"'],
+    [INDEXED, UPDATE, 'function "slug"'],
+    [INDEXED, 'DROP INDEX i', 'function "slug"'],
+  ])('asks first where no undo could work: %s; %s', async ([schema, query, lack]) => {
+    const { write, fails } = await serve(schema);
+    expect(await fails('write_query', query)).toContain(`cannot be undone: that needs the ${lack}`);
+    expect(await write(query, { confirm: true })).toHaveProperty('not_recorded');
+  });
+});
+
 it('undoes a write that has outgrown its cache', async () => {
   const path = makeDatabase(
     `CREATE TABLE t (a); INSERT INTO t VALUES (1), (2), (3); CREATE TABLE big (a)`,

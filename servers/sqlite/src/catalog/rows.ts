@@ -19,9 +19,13 @@ export function fieldOf({ columns }: Table, column: Column): string {
   return `c${columns.indexOf(column)}`;
 }
 
+/** Only a key keeps its collation. Another column's may be one that this server does not have. */
 export function rowsOf(table: Table, schema = 'main'): RowSet {
   const names = [...(table.rowid ? [table.rowid] : []), ...table.columns.map(({ name }) => name)];
-  const list = fieldsOf(table).map((field, at) => `${quoteName(names[at] as string)} AS ${field}`);
+  const list = fieldsOf(table).map((field, at) => {
+    const isKey = table.key.some((part) => part.field === field);
+    return `${quoteName(names[at] as string)}${isKey ? '' : ' COLLATE BINARY'} AS ${field}`;
+  });
   return `(SELECT ${list} FROM ${schema}.${quoteName(table.name)})`;
 }
 

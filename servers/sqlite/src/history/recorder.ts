@@ -11,6 +11,7 @@ import type { Database, Settings } from '../database/open.ts';
 import { type Difference, isEmpty } from '../measure/tracker.ts';
 import { shown } from '../sql/errors.ts';
 import { KIND, PAYLOAD, realPath, type Summary, serializeRecord } from './record.ts';
+import { whyNotRestorable } from './restorable.ts';
 
 const MIB = 2 ** 20;
 /** A query is stopped by killing its process. */
@@ -46,7 +47,7 @@ export class Recorder {
     if (opaque) this.obstacle = `the rowids of ${shown(opaque.name)} cannot be selected`;
     else if (bytes > maxBytes)
       this.obstacle = `it needs ${mib(bytes)}, and one change may take ${mib(maxBytes)} (half of --max-memory)`;
-    else this.obstacle = this.#history.obstacle(bytes);
+    else this.obstacle = whyNotRestorable(database, difference) ?? this.#history.obstacle(bytes);
   }
 
   /** Gives an entry that is safe on the disk and still pending, or else leaves an `obstacle`. */

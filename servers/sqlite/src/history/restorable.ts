@@ -1,0 +1,50 @@
+// An application's database may use collations and functions that only the application has. SQLite
+// lets such a table be dropped, or changed in part, and then cannot make it or its index entries again.
+
+import { create } from '../catalog/edit.ts';
+import { findTable, isInternal, isVirtual } from '../catalog/objects.ts';
+import { type Database, openStandIn } from '../database/open.ts';
+import type { Difference } from '../measure/tracker.ts';
+import { shown } from '../sql/errors.ts';
+import { quoteName } from '../sql/tokens.ts';
+
+const MISSING = /^(?:no such|unknown) (collation|function)[^:]*: (.*?)(?:\(\))?$/s;
+
+/** Why an undo could not put back what a change destroys, if it could not. */
+export function whyNotRestorable(database: Database, difference: Difference): string | undefined {
+  const { was: before, dropped, tables } = difference;
+  for (const { was, became, old, isInPlace } of tables) {
+    const cause = isInPlace
+      ? old && became && lacking(() => database.prepare(`REINDEX main.${quoteName(became.name)}`))
+      : was && lackingToCreate(was.name);
+    if (cause) return cause;
+  }
+  return dropped
+    .filter(({ type }) => type === 'index')
+    .map((index) => lackingToCreate(index.tbl_name, index.sql))
+    .find(Boolean);
+
+  function lackingToCreate(name: string, index?: string): string | undefined {
+    const table = findTable(before.schema, name);
+    if (!table || isVirtual(table) || isInternal(name)) return undefined;
+    const standIn = openStandIn();
+    try {
+      return lacking(() => {
+        create(standIn, table.sql);
+        if (index) create(standIn, index);
+      });
+    } finally {
+      standIn.close();
+    }
+  }
+}
+
+function lacking(attempt: () => void): string | undefined {
+  try {
+    attempt();
+    return undefined;
+  } catch (error) {
+    const [, kind, name] = MISSING.exec((error as Error).message) ?? [];
+    return name && `that needs the ${kind} ${shown(name)}, which this server does not have`;
+  }
+}
