@@ -173,6 +173,30 @@ describe("a table that uses an application's own collation or function", () => {
   });
 });
 
+describe('a full-text index that does not hold all of its source', () => {
+  const MANY = `${SHOP} INSERT INTO customer (name) SELECT i FROM ${numbers(6000)}; ${SEARCH}`;
+  const UNINDEXED = "INSERT INTO search (search, rowid, name) VALUES ('delete', 2, 'Bo');";
+  const PARTIAL = MANY.replace('INSERT ON customer', "$& WHEN new.name <> 'Bo'") + UNINDEXED;
+  const DI = "INSERT INTO customer (name) VALUES ('Di')";
+
+  it('goes back as it was if its triggers leave rows out', async () => {
+    const { path, before, ok } = await changed(PARTIAL, `DELETE FROM customer WHERE id = 1; ${DI}`);
+    await ok('undo_change', {});
+    expect(dump(path)).toEqual(before);
+  });
+
+  it('is then rebuilt only with force', async () => {
+    const { fails } = await changed(PARTIAL, 'DELETE FROM customer WHERE id = 1', DI);
+    expect(await fails('undo_change', {})).toContain('what its triggers leave out');
+  });
+
+  it('keeps no entry for a row that the undo removes', async () => {
+    const { ok, rows } = await changed(MANY + UNINDEXED, DI);
+    await ok('undo_change', {});
+    expect(rows("SELECT rowid FROM search('di')")).toEqual([]);
+  });
+});
+
 it('undoes a write that has outgrown its cache', async () => {
   const path = makeDatabase(
     `CREATE TABLE t (a); INSERT INTO t VALUES (1), (2), (3); CREATE TABLE big (a)`,

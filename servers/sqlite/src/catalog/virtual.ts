@@ -1,5 +1,5 @@
 import { fold, keywordOf, nameOf, tokensOf } from '../sql/tokens.ts';
-import { findTable, isVirtual, type SchemaRow } from './objects.ts';
+import { findTable, isVirtual, namesIn, type SchemaRow } from './objects.ts';
 
 const SPATIAL = ['node', 'parent', 'rowid'];
 const FTS3 = ['content', 'docsize', 'segdir', 'segments', 'stat'];
@@ -12,6 +12,9 @@ const SHADOWS = new Map([
   ['rtree', SPATIAL],
   ['rtree_i32', SPATIAL],
 ]);
+
+/** A condition, a concatenation, or a function of the new row. */
+const SELECTS = /\b(when|where)\b|\|\||\b(?!values\b)\w+\s*\(\s*new\./i;
 
 export interface VirtualTable {
   name: string;
@@ -58,4 +61,17 @@ export function virtualTablesIn(schema: SchemaRow[]): VirtualTable[] {
 
 export function ownerOf(tables: VirtualTable[], shadow: string): VirtualTable | undefined {
   return tables.find(({ shadows }) => shadows.includes(shadow));
+}
+
+/**
+ * How triggers keep a full-text index up: with each row as it is, or selectively, by a condition or
+ * an expression. A rebuild would not give the same index as the latter.
+ */
+export function upkeepOf(schema: SchemaRow[], index: string): 'none' | 'plain' | 'selective' {
+  const triggers = schema.filter(
+    ({ type, sql }) =>
+      type === 'trigger' && /\binsert\s+on\b/i.test(sql) && namesIn(sql).has(fold(index)),
+  );
+  if (triggers.length === 0) return 'none';
+  return triggers.some(({ sql }) => SELECTS.test(sql)) ? 'selective' : 'plain';
 }

@@ -10,7 +10,7 @@ import {
 } from '../catalog/objects.ts';
 import { countRows } from '../catalog/rows.ts';
 import { readTable, type Table } from '../catalog/table.ts';
-import { type VirtualTable, virtualTablesIn } from '../catalog/virtual.ts';
+import { upkeepOf, type VirtualTable, virtualTablesIn } from '../catalog/virtual.ts';
 import type { Database, Settings } from '../database/open.ts';
 import { quoteName } from '../sql/tokens.ts';
 import { compareInPlace, compareWhole, type Delta, NO_ROWS } from './delta.ts';
@@ -127,13 +127,15 @@ export class Tracker {
     }
   }
 
-  /** Whether it is a full-text index of another table, and too large to compare at each write to that. */
+  /** Whether it is a full-text index that is too large to compare at each write, and that a rebuild restores. */
   isLargeIndex(name: string): boolean {
     const { source, shadows = [] } = this.#virtualTable(name) ?? {};
     const limit = MAX_COMPARED_INDEX_ROWS;
     const isLarge = (shadow: string): boolean =>
       countRows(this.#database, `main.${quoteName(shadow)}`, limit) === limit;
-    return source !== undefined && shadows.some(isLarge);
+    return (
+      source !== undefined && shadows.some(isLarge) && upkeepOf(this.schema, name) !== 'selective'
+    );
   }
 
   /** One of a script's own could run before a sensor, and skip it. */

@@ -1,5 +1,5 @@
 import { namesIn, readSchema } from '../catalog/objects.ts';
-import { ownerOf, type VirtualTable, virtualTablesIn } from '../catalog/virtual.ts';
+import { ownerOf, upkeepOf, type VirtualTable, virtualTablesIn } from '../catalog/virtual.ts';
 import { codeOf } from '../database/open.ts';
 import { type TableRecord, withoutRows } from '../history/record.ts';
 import { nameIn } from '../measure/delta.ts';
@@ -50,6 +50,10 @@ export class VirtualTables {
       throw site.obstacles.impasse(
         `the contentless full-text table ${shown(owner.name)} was written to since`,
       );
+    if (isDisturbed && owner.source && upkeepOf(site.schema, owner.name) === 'selective')
+      site.obstacles.add(
+        `${shown(owner.name)} was written to since, and a rebuild would index what its triggers leave out`,
+      );
     const isRestored = isDisturbed ? holdsRows : name !== owner.name;
     return planInPlace(site, isRestored ? record : withoutRows(record), owner.name);
   }
@@ -60,7 +64,8 @@ export class VirtualTables {
       const name =
         this.#records.find(({ became }) => became?.name === table.name)?.was?.name ?? table.name;
       if (this.#disturbed.includes(table) && table.rows !== table.name) this.#toRebuild.add(name);
-      else if (table.source && this.#mayFallBehind(table, isRelocated)) this.#toCheck.add(name);
+      else if (table.source && this.#mayFallBehind(table, isRelocated, tracker))
+        this.#toCheck.add(name);
       else continue;
       if (!tracker.isLargeIndex(table.name)) tracker.compareAll(table.name);
     }
@@ -84,10 +89,18 @@ export class VirtualTables {
   }
 
   /** No trigger keeps an index up with an undo. One that is in step with its source must stay so. */
-  #mayFallBehind(table: VirtualTable, isRelocated: boolean): boolean {
+  #mayFallBehind(table: VirtualTable, isRelocated: boolean, tracker: Tracker): boolean {
     const { isForced } = this.#site.obstacles;
     if (this.#shadowRecords(table).length > 0) return isForced || isRelocated;
-    return (isForced || this.#isSourceChanged(table)) && !this.#isStale(table);
+    const isSourceChanged = this.#isSourceChanged(table);
+    // What its triggers wrote is not recorded, so it cannot be left as it is.
+    if (
+      isSourceChanged &&
+      upkeepOf(this.#site.schema, table.name) === 'plain' &&
+      tracker.isLargeIndex(table.name)
+    )
+      return true;
+    return (isForced || isSourceChanged) && !this.#isStale(table);
   }
 
   /** Its source may be a view. */
