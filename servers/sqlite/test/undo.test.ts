@@ -324,9 +324,13 @@ describe("other programs' later writes", () => {
     [
       "UPDATE customer SET name = 'A' WHERE id = 1",
       "UPDATE customer SET city = 'Rome' WHERE id = 1",
-      '1 row of "customer" changed since',
+      '1 row of "customer" changed since (id = 1)',
     ],
-    ['DELETE FROM customer WHERE id = 3', DI, '1 row of "customer" changed since'],
+    [
+      'DELETE FROM customer WHERE id = 3',
+      DI,
+      `came since with a deleted row's key, and would be replaced (id = 3)`,
+    ],
     [
       DI,
       'INSERT INTO purchase (customer) VALUES (4)',
@@ -373,6 +377,19 @@ describe("other programs' later writes", () => {
     expect(dump(path)).toEqual(before);
   });
 
+  it('are refused with all that force would take', async () => {
+    const { ok, fails } = await changed(
+      SHOP,
+      'ALTER TABLE customer DROP name',
+      'INSERT INTO customer (id) VALUES (4), (5); INSERT INTO purchase (customer) VALUES (4)',
+    );
+    expect(await fails('undo_change', {})).toMatch(
+      /2 rows of "customer" would be lost.*1 row of "purchase" would have a.*In all, that would .*delete 1 of 4 rows of "purchase"/,
+    );
+    await ok('undo_change', { force: true });
+    expect(await ok('list_changes', {})).toMatch(/^2 .* \(over later work\)$/m);
+  });
+
   it('that removed a parent need force, which leaves its children out', async () => {
     const { ok, fails, rows } = await changed(
       SHOP,
@@ -386,23 +403,37 @@ describe("other programs' later writes", () => {
     expect(rows('SELECT id FROM purchase')).toEqual(['3']);
   });
 
-  it("that take a unique value need force, whatever the table's own policy", async () => {
-    const schema =
-      'CREATE TABLE t (id INTEGER PRIMARY KEY, a UNIQUE ON CONFLICT REPLACE); INSERT INTO t VALUES (1, 1);';
-    const { ok, fails, rows } = await changed(
-      schema,
-      'DELETE FROM t',
-      'INSERT INTO t VALUES (50, 1)',
-    );
-    expect(await fails('undo_change', {})).toContain('UNIQUE constraint failed: t.a');
-    await ok('undo_change', { force: true });
-    expect(rows('SELECT id FROM t')).toEqual(['1']);
-    await ok('undo_change', { id: 2 });
-    expect(rows('SELECT id FROM t')).toEqual(['50']);
-  });
+  it.for([
+    ['a UNIQUE ON CONFLICT REPLACE)', 't.a'],
+    ['a, b AS (1), UNIQUE (b, A))', 't.b, t.a'],
+    ['a); CREATE UNIQUE INDEX "i\'" ON t (a, -a)', "index 'i'''"],
+  ])(
+    "that take a unique value need force, whatever the table's own policy: %s",
+    async ([rest, label]) => {
+      const schema = `CREATE TABLE t (id INTEGER PRIMARY KEY, ${rest}; INSERT INTO t VALUES (1, 1);`;
+      const { ok, fails, rows } = await changed(
+        schema,
+        'DELETE FROM t',
+        'INSERT INTO t VALUES (50, 1)',
+      );
+      expect(await fails('undo_change', {})).toContain(
+        `1 row of "t" would be lost, for not going with the old ones (UNIQUE constraint failed: ${label})`,
+      );
+      await ok('undo_change', { force: true });
+      expect(rows('SELECT id FROM t')).toEqual(['1']);
+      await ok('undo_change', { id: 2 });
+      expect(rows('SELECT id FROM t')).toEqual(['50']);
+    },
+  );
 
   it.for([
     [SHOP, 'DELETE FROM purchase WHERE id = 3', 'DROP TABLE purchase', 'dropped or renamed since'],
+    ...['name', 'lower(name)'].map((term) => [
+      `${SHOP} INSERT INTO customer (name) VALUES ('Ada')`,
+      'DELETE FROM customer WHERE id = 4',
+      `CREATE UNIQUE INDEX i ON customer (${term})`,
+      'a constraint that came since',
+    ]),
     [
       `${LOG} CREATE UNIQUE INDEX i ON log (line)`,
       'DROP INDEX i',

@@ -45,3 +45,15 @@ function parse(sql: string): { expressions: string[]; condition: string } {
   }
   return { expressions, condition: '1' };
 }
+
+/** Each unique index of a table, in the words that follow "UNIQUE constraint failed: ". */
+export function uniqueLabelsOf(database: Database, table: string, schema: string): string[] {
+  return database
+    .prepare<[object], string>(
+      `SELECT iif(min(cid) = -2, 'index ' || quote(list.name), group_concat(@table || '.' || part.name, ', ' ORDER BY seqno))
+      FROM pragma_index_list(@table, @schema) AS list, pragma_index_info(list.name, @schema) AS part
+      WHERE "unique" GROUP BY list.name`,
+    )
+    .pluck()
+    .all({ table, schema });
+}

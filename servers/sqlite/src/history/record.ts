@@ -5,13 +5,13 @@
 import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Change } from '@tenon-mcp/protocol/history';
+import { uniqueLabelsOf } from '../catalog/indexes.ts';
 import { type Header, type SchemaRow, schemaVersion } from '../catalog/objects.ts';
-
 import { copyRows, fieldsOf, type RowSet } from '../catalog/rows.ts';
 import type { Table } from '../catalog/table.ts';
 import type { Database } from '../database/open.ts';
 import { DRAFT } from '../measure/draft.ts';
-import { immutable } from '../measure/former.ts';
+import { FORMER, immutable } from '../measure/former.ts';
 import type { Difference } from '../measure/tracker.ts';
 import { QueryError } from '../sql/errors.ts';
 import { formerOrphans } from './dangling.ts';
@@ -32,7 +32,14 @@ interface Manifest {
   header: { was: Header; became: Header };
   /** As the change left it. */
   schemaVersion: number;
-  tables: { was?: Table; became?: Table; isInPlace: boolean; old?: string; new?: string }[];
+  tables: {
+    was?: Table;
+    became?: Table;
+    isInPlace: boolean;
+    old?: string;
+    new?: string;
+    unique?: string[];
+  }[];
 }
 
 /** One table's part in a recorded change. The members are those of a `Delta`. */
@@ -42,6 +49,8 @@ export interface TableRecord {
   isInPlace: boolean;
   old: RowSet;
   new: RowSet;
+  /** The unique indexes that the old rows were under. */
+  unique?: string[];
 }
 
 export interface ChangeRecord extends Omit<Manifest, 'tables'> {
@@ -80,6 +89,7 @@ export function serializeRecord(database: Database, difference: Difference): Buf
       isInPlace,
       old: old?.replace(`${DRAFT}.`, ''),
       new: fresh?.replace(`${DRAFT}.`, ''),
+      unique: was && old ? uniqueLabelsOf(database, was.name, FORMER) : undefined,
     })),
   };
   database

@@ -1,8 +1,10 @@
 // For a table that the change left in place: its rows differ, and perhaps its names or last columns.
 
 import { findTable } from '../catalog/objects.ts';
+import { labelOf } from '../catalog/references.ts';
 import {
   copyRows,
+  countRows,
   countWhere,
   fieldsOf,
   filter,
@@ -15,9 +17,11 @@ import {
 } from '../catalog/rows.ts';
 import { findColumn, hasSameKey, narrow, readTable, type Table } from '../catalog/table.ts';
 import type { TableRecord } from '../history/record.ts';
-import { shown } from '../sql/errors.ts';
+import { excerpt, shown } from '../sql/errors.ts';
 import { relocate } from './relocate.ts';
 import type { Restoration, Site } from './restoration.ts';
+
+const MAX_KEYS_SHOWN = 5;
 
 /** `name` is the one to show. */
 export function planInPlace(site: Site, recorded: TableRecord, name: string): Restoration {
@@ -29,7 +33,14 @@ export function planInPlace(site: Site, recorded: TableRecord, name: string): Re
   const record = relocate(site, recorded, live);
   const { old, new: fresh } = record;
   const plan = { record, isRelocated: record !== recorded };
-  obstacles.addRows(countChanged(site, record, live), name, 'changed since');
+  const report = (rows: RowSet, what: string): void => {
+    const amount = countRows(database, rows);
+    if (amount > 0)
+      obstacles.addRows(amount, name, `${what} (${keysOf(site, became, rows, amount)})`);
+  };
+  const [changed, usurping] = disturbedRows(record, live);
+  report(changed, 'changed since');
+  report(usurping, "came since with a deleted row's key, and would be replaced");
 
   const extra = current.columns.slice(was.columns.length);
   const isFilled = (row: string): string => `NOT ${hasDefaults(current, row, extra)}`;
@@ -61,7 +72,10 @@ export function planInPlace(site: Site, recorded: TableRecord, name: string): Re
 export function isUndisturbed(site: Site, record: TableRecord): boolean {
   const became = record.became as Table;
   const isThere = findTable(site.schema, became.name)?.sql === became.sql;
-  return isThere && countChanged(site, record, rowsOf(became)) === 0;
+  return (
+    isThere &&
+    disturbedRows(record, rowsOf(became)).every((rows) => countRows(site.database, rows, 1) === 0)
+  );
 }
 
 /** The table as it is now, with the recorded columns first. */
@@ -79,13 +93,25 @@ function currentTable({ database, schema, obstacles }: Site, became: Table, name
 }
 
 /** The rows that are not as the change left them, and those that have taken a deleted row's key. */
-function countChanged({ database }: Site, record: TableRecord, live: RowSet): number {
-  const table = record.became as Table;
-  const isTaken = `NOT ${hasKey(table, record.new, 'a')} AND ${hasKey(table, live, 'a')}`;
-  return (
-    countWhere(database, record.new, `NOT ${hasRow(table, live, 'a')}`) +
-    countWhere(database, record.old, isTaken)
-  );
+function disturbedRows(record: TableRecord, live: RowSet): [changed: RowSet, usurping: RowSet] {
+  const [was, became] = [record.was, record.became] as [Table, Table];
+  const isTaken = `NOT ${hasKey(became, record.new, 'a')} AND ${hasKey(became, live, 'a')}`;
+  return [
+    filter(became, record.new, `NOT ${hasRow(became, live, 'a')}`),
+    filter(was, record.old, isTaken),
+  ];
+}
+
+/** The first few, so that the rows can be looked at. */
+function keysOf({ database }: Site, { key }: Table, rows: RowSet, amount: number): string {
+  const keys = database
+    .prepare<[], string>(
+      `SELECT ${labelOf(key.map(({ field }) => field))} FROM ${rows} LIMIT ${MAX_KEYS_SHOWN}`,
+    )
+    .pluck()
+    .all()
+    .map((label) => excerpt(label, 40));
+  return `${excerpt(key.map(({ name }) => name).join())} = ${keys.join(' or ')}${amount > keys.length ? '…' : ''}`;
 }
 
 /** Old rows with the further columns that their table has now. A row that is absent gets their defaults. */

@@ -17,6 +17,10 @@ export class Obstacles {
     return this.#found.size === 0;
   }
 
+  get isBlocking(): boolean {
+    return !this.isForced && !this.isEmpty;
+  }
+
   /** Takes a clause, such as "the view "v" was altered since". */
   add(obstacle: string): void {
     this.#found.add(obstacle);
@@ -26,11 +30,10 @@ export class Obstacles {
     if (rows > 0) this.add(`${count(rows, 'row')} of ${shown(table)} ${what}`);
   }
 
-  /** Throws if there are any, unless the undo is forced. */
-  check(): void {
-    if (this.isForced || this.isEmpty) return;
-    throw new QueryError(
-      `Undoing change ${this.#id} would destroy later work: ${this}. Undo the later changes first, or use force, which records that work and then goes over it.`,
+  /** `effect` is that of the forced undo. */
+  refusal(effect: string): QueryError {
+    return new QueryError(
+      `Undoing change ${this.#id} would destroy later work: ${this}. Take that work back first, or use force, which records it and then goes over it${effect && `. In all, that would ${effect}`}.`,
     );
   }
 

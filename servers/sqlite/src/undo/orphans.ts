@@ -57,7 +57,7 @@ export class Orphans {
       child,
       `would have a foreign key to no row of ${shown(parent)}, and so ${fate}`,
     );
-    this.#obstacles.check();
+    if (this.#obstacles.isBlocking) return false;
     tracker.watch(child, false);
     const cleared = from.map((name) => `${quoteName(name)} = NULL`);
     this.#database.exec(

@@ -15,14 +15,14 @@ import {
   type SchemaRow,
   schemaVersion,
 } from '../catalog/objects.ts';
-import { deleteRows, insertRows } from '../catalog/rows.ts';
+import { countRows, deleteRows, insertRows, rowsOf } from '../catalog/rows.ts';
 import type { Table } from '../catalog/table.ts';
 import { codeOf, type Database } from '../database/open.ts';
-import type { ChangeRecord } from '../history/record.ts';
+import type { ChangeRecord, TableRecord } from '../history/record.ts';
 import { nameIn } from '../measure/delta.ts';
 import type { Tracker } from '../measure/tracker.ts';
 import { excerpt, shown } from '../sql/errors.ts';
-import { quoteName } from '../sql/tokens.ts';
+import { fold, quoteName } from '../sql/tokens.ts';
 import { InternalTables } from './internal.ts';
 import type { Obstacles } from './obstacles.ts';
 import { Orphans } from './orphans.ts';
@@ -30,7 +30,10 @@ import type { Edit, Restoration, Site } from './restoration.ts';
 import { isRedefined, planSchema, type SchemaPlan } from './schema.ts';
 import { VirtualTables } from './virtual.ts';
 
-/** Takes a change back, in an open transaction with foreign keys off. The tracker sees all that it does. */
+/**
+ * Takes a change back, in an open transaction with foreign keys off. The tracker sees all that it does.
+ * It stops halfway if obstacles block it.
+ */
 export function reverse(
   database: Database,
   record: ChangeRecord,
@@ -47,7 +50,7 @@ export function reverse(
     .filter((table) => !isInternal(nameIn(table)))
     .map((table) => virtual.plan(table));
   const header = planHeader(site, record);
-  obstacles.check();
+  if (obstacles.isBlocking) return;
 
   const isRelocated = tables.some((table) => table.isRelocated);
   const internal = new InternalTables(site, record.tables);
@@ -58,10 +61,11 @@ export function reverse(
   for (const row of objects.remove) if (row.type !== 'trigger') drop(database, row, tracker);
   restoreDefinitions(site, tables, tracker);
   for (const { edits, record } of tables)
-    for (const edit of edits) apply(site, edit, edit.table.sql === record.was?.sql, tracker);
+    for (const edit of edits) apply(site, edit, record, tracker);
   for (const row of objects.restore)
     if (row.type === 'index') tracker.define(() => restoreIndex(site, row));
   orphans.settle(tracker);
+  if (obstacles.isBlocking) return;
   internal.restore(tracker);
   tracker.define(() => restoreSchema(site, record, objects, tables));
 
@@ -119,24 +123,29 @@ function restoreDefinitions(
 function apply(
   { database, obstacles }: Site,
   edit: Edit,
-  isOwnTable: boolean,
+  { was, unique = [] }: TableRecord,
   tracker: Tracker,
 ): void {
   const { table, remove = [], insert, isLater, fallback } = edit;
   tracker.watch(table.name, false);
-  database.exec(`PRAGMA ignore_check_constraints = ${isOwnTable && !isLater}`);
+  database.exec(`PRAGMA ignore_check_constraints = ${table.sql === was?.sql && !isLater}`);
   for (const rows of remove) deleteRows(database, table, rows);
   const failure = tryInsert(database, table, insert, 'ABORT');
   if (!failure) return;
   const cause = excerpt(failure.message, 200);
-  if (!isLater && !/UNIQUE|PRIMARYKEY|ROWID/.test(codeOf(failure)))
+  // Under a constraint that came since, the rows in the way may be as old as those that go back.
+  const isClash =
+    /PRIMARYKEY|ROWID/.test(codeOf(failure)) ||
+    unique.some((label) => fold(failure.message) === fold(`UNIQUE constraint failed: ${label}`));
+  if (!isLater && !isClash)
     throw obstacles.impasse(`a constraint that came since refuses the old rows (${cause})`);
-  obstacles.add(`later rows do not go with the old ones (${cause})`);
-  obstacles.check();
   tracker.watch(table.name, true);
+  const due = countRows(database, rowsOf(table)) + countRows(database, insert);
   // A value of the wrong type is not ignored, and then all of the later rows are left out.
   if (isLater) tryInsert(database, table, insert, 'IGNORE');
   else insertRows(database, table, insert, 'REPLACE');
+  const lost = due - countRows(database, rowsOf(table));
+  obstacles.addRows(lost, table.name, `would be lost, for not going with the old ones (${cause})`);
   if (fallback) insertRows(database, table, fallback, 'IGNORE');
 }
 

@@ -13,6 +13,8 @@ import { reverse } from './reverse.ts';
 
 /** A connection attaches ten databases at most. */
 const MAX_INTERRUPTED = 5;
+/** Ends the listed effect of an undo that went over something. */
+const FORCED = ' (over later work)';
 
 export interface Undo {
   id: number;
@@ -22,11 +24,26 @@ export interface Undo {
   confirmed?: number | boolean;
 }
 
-export function undo(
+type Outcome = Written | Unapproved | 'never took effect';
+
+/** An undo that is blocked is run once more as force would run it, so that the refusal names all that is at stake. */
+export async function undo(
+  settings: Settings,
+  request: Undo,
+  mayCommit: MayCommit,
+): Promise<Outcome> {
+  const run = (goesOver: boolean): Promise<Outcome | undefined> =>
+    attemptUndo(settings, request, mayCommit, goesOver);
+  return (await run(request.force)) ?? ((await run(true)) as Outcome);
+}
+
+/** Gives nothing if it meets later work that it may not go over. */
+function attemptUndo(
   settings: Settings,
   { id, force, principal, confirmed }: Undo,
   mayCommit: MayCommit,
-): Promise<Written | Unapproved | 'never took effect'> {
+  goesOver: boolean,
+): Promise<Outcome | undefined> {
   const history = new History(settings.history as History['settings']);
   return connected(settings, async (database) => {
     if (database.memory) throw new QueryError(`Change ${id} cannot be undone.`);
@@ -42,7 +59,7 @@ export function undo(
       return { reply: `${attempt.effect}. Change ${attempt.id}.`, changedTables: [] };
     }
     const record = openRecord(database, change);
-    const obstacles = new Obstacles(id, force);
+    const obstacles = new Obstacles(id, goesOver);
     const verdict = !change.isPending || tookEffect(database, record);
     if (verdict === false) {
       await history.forget(change);
@@ -54,10 +71,16 @@ export function undo(
 
     const tracker = new Tracker(database, settings);
     reverse(database, record, obstacles, tracker);
+    if (obstacles.isBlocking) return undefined;
     const difference = tracker.finish();
+    if (!force && !obstacles.isEmpty) throw obstacles.refusal(new Effect(difference).would);
     const recorder = new Recorder(database, settings, difference);
     const effect = effectOfUndoing(id, change);
-    const recording = await recorder.save({ principal, effect, undoes: change.id });
+    const recording = await recorder.save({
+      principal,
+      effect: obstacles.isEmpty ? effect : effect + FORCED,
+      undoes: change.id,
+    });
     const { obstacle } = recorder;
     const isConfirmed = confirmed === true || confirmed === id;
     if (obstacle && !isConfirmed) {
@@ -84,6 +107,7 @@ export function undo(
 
 /** However long a chain of undos grows, it names the first change once, and says which way it goes. */
 function effectOfUndoing(id: number, { effect }: Change<Summary>): string {
-  const [, redid, first] = /^Undid change \d+(, and so redid)?: (.*)$/s.exec(effect) ?? [];
+  const [, redid, first] =
+    /^Undid change \d+(, and so redid)?: (.*)$/s.exec(effect.replace(FORCED, '')) ?? [];
   return `Undid change ${id}${first && !redid ? ', and so redid' : ''}: ${first ?? effect}`;
 }
