@@ -12,8 +12,8 @@ const DATA = `${SHOP}
   ${ENDLESS} INSERT INTO entry SELECT iif(i > 1, 'a', 'b') FROM n LIMIT 300;
   CREATE VIEW v AS SELECT * FROM purchase;
   CREATE TRIGGER d INSTEAD OF DELETE ON v BEGIN DELETE FROM purchase WHERE id = old.id; END;
-  CREATE TABLE node (id INTEGER PRIMARY KEY, parent REFERENCES node ON DELETE CASCADE);
-  INSERT INTO node VALUES (1, NULL), (2, 1), (3, 2);
+  CREATE TABLE node (id INTEGER PRIMARY KEY, parent REFERENCES node ON DELETE CASCADE, label);
+  INSERT INTO node VALUES (1, NULL, 'top'), (2, 1, NULL), (3, 2, NULL);
   CREATE VIRTUAL TABLE words USING fts5(a, content=''); INSERT INTO words VALUES ('x'), ('y');
   CREATE VIRTUAL TABLE pages USING fts4(a); INSERT INTO pages VALUES ('x'), ('y');
   CREATE TABLE "a ""b" (c); INSERT INTO "a ""b" VALUES (1);`;
@@ -72,6 +72,11 @@ it('refuses a sweeping loss, by its measured effect, until the call confirms it'
       'delete every row of "purchase" (3 rows); drop the table "customer" with its 3 rows',
     ],
     ['ALTER TABLE purchase RENAME TO p; DROP TABLE p', 'drop the table "purchase" with its 3 rows'],
+    [
+      'DROP TABLE "a ""b"; CREATE TABLE "a ""b" (c)',
+      'rebuild the table "a \\"b", keeping 0 of its 1 row',
+    ],
+    ['ALTER TABLE node DROP label; ALTER TABLE node ADD label', 'update 1 of 3 rows of "node"'],
     ['ALTER TABLE customer DROP COLUMN city', 'drop the column "city" of "customer"'],
     [
       rebuild('SELECT * FROM orders LIMIT 9'),

@@ -266,6 +266,14 @@ describe("other programs' later writes", () => {
       ['1,Ada,Oslo', '2,B,Oslo', '4,Di,Oslo'],
     ],
     [
+      "to a table whose column's type was changed",
+      "CREATE TABLE t (id INTEGER PRIMARY KEY, a INT, b); INSERT INTO t VALUES (1, 1, 'x'), (2, 2, 'y');",
+      'CREATE TABLE u (id INTEGER PRIMARY KEY, a TEXT, b); INSERT INTO u SELECT * FROM t; DROP TABLE t; ALTER TABLE u RENAME TO t',
+      "UPDATE t SET b = 'z' WHERE id = 1; DELETE FROM t WHERE id = 2",
+      'SELECT typeof(a), b FROM t',
+      ['integer,z'],
+    ],
+    [
       'to a renamed table',
       LOG,
       'ALTER TABLE log RENAME TO old',
@@ -503,6 +511,15 @@ describe('what cannot be recorded', () => {
       'it needs',
     );
     expect(await ok('list_changes', {})).toBe('No changes.');
+  });
+
+  it('may be the emptying of a full-text table that keeps neither text nor sizes', async () => {
+    const path = makeDatabase(`CREATE VIRTUAL TABLE f USING fts5(a, content='', columnsize=0);
+      INSERT INTO f (rowid, a) SELECT i, hex(randomblob(50)) FROM ${numbers(20000)}`);
+    const { fails } = await start(path, ['--history-max-size', '1']);
+    expect(await fails('write_query', "INSERT INTO f (f) VALUES ('delete-all')")).toContain(
+      'cannot be recorded',
+    );
   });
 
   it.for([false, true])(

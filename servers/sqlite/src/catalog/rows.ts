@@ -60,6 +60,11 @@ export function sameValues({ columns }: Table, one: string, other: string): stri
   return chain(terms, 'AND');
 }
 
+/** A value, but for its type. A new column type turns 1 into 1.0 or '1', and that changes nothing. */
+export function untyped(value: string): string {
+  return `CAST(iif(+${value} = ${value} + 0 AND ${value} = CAST(${value} AS INT), CAST(${value} AS INT), ${value}) AS BLOB)`;
+}
+
 /** Whether `rows` has a row with the key of `row`. */
 export function hasKey(table: Table, rows: RowSet, row: string): string {
   return `EXISTS (SELECT 1 FROM ${rows} AS sought WHERE ${sameKey(table, 'sought', row)})`;

@@ -40,8 +40,11 @@ export function tableClauses(delta: Delta, rows: Delta, wasDropped: boolean): Cl
   if (!was) return [{ verb: 'create', object: table + size(rows.inserted) }];
   if (!became)
     return [{ verb: 'drop', object: table + size(rows.deleted, 'its '), loss: 'sweeping' }];
-  const describeRows = wasDropped ? rebuildClauses : rowClauses;
-  return [...definitionClauses(was, became, isInPlace), ...describeRows(became.name, rows)];
+  const clauses = (wasDropped ? rebuildClauses : rowClauses)(became.name, rows);
+  // A table or column that is dropped is no less gone for an empty one taking its name.
+  const isEmptied = wasDropped ? rows.total === rows.deleted : !isInPlace && rows.overwritten > 0;
+  if (isEmptied) for (const clause of clauses) clause.loss &&= 'sweeping';
+  return [...definitionClauses(was, became, isInPlace), ...clauses];
 }
 
 function lossIn({ deleted, overwritten, total }: Delta): Clause['loss'] {

@@ -10,6 +10,7 @@ import {
   rowsOf,
   sameKey,
   sameValues,
+  untyped,
 } from '../catalog/rows.ts';
 import { findColumn, narrow, type Table } from '../catalog/table.ts';
 import type { Database } from '../database/open.ts';
@@ -149,11 +150,7 @@ function countKept(database: Database, was: Table, became: Table, total: number)
   // Most rebuilds keep each row at its rowid, which spares a sort.
   const isAtItsRowid = before.rowid && after.rowid ? hasRow(before, fresh, 'a') : '0';
   if (countWhere(database, old, isAtItsRowid) === total) return total;
-  // A new column type turns 1 into 1.0 or '1', and that is no loss.
-  const values = shared.map(
-    (_, at) =>
-      `CAST(iif(+c${at} = c${at} + 0 AND c${at} = CAST(c${at} AS INT), CAST(c${at} AS INT), c${at}) AS BLOB) AS c${at}`,
-  );
+  const values = shared.map((_, at) => `${untyped(`c${at}`)} AS c${at}`);
   return numberFrom(
     database,
     `SELECT total(kept) FROM (SELECT min(total(isNew), total(NOT isNew)) AS kept

@@ -94,7 +94,13 @@ function tableEffects({ was, became, dropped, tables }: Difference): TableEffect
     told.add(owner.name);
     const clauses: Clause[] = rows
       ? rowClauses(owner.name, rows)
-      : [{ verb: 'update', object: `the index of ${shown(owner.name)}` }];
+      : [
+          {
+            verb: 'update',
+            object: `the index of ${shown(owner.name)}`,
+            loss: owner.isContentless ? 'some' : undefined,
+          },
+        ];
     return [{ name: owner.name, rows: rows ?? { ...NO_ROWS, isInPlace: true }, clauses }];
   });
 }

@@ -15,6 +15,7 @@ import {
   type RowSet,
   rowsOf,
   sameKey,
+  untyped,
 } from '../catalog/rows.ts';
 import { findColumn, hasSameKey, type Table } from '../catalog/table.ts';
 import type { TableRecord } from '../history/record.ts';
@@ -90,7 +91,7 @@ function carryOver(
   const asOld = (rows: RowSet): RowSet => project(rows, became, was);
   const shared = was.columns.flatMap(({ name }, at) => (findColumn(became, name) ? `c${at}` : []));
   const agrees = chain(
-    shared.map((field) => `b.${field} IS a.${field} COLLATE BINARY`),
+    shared.map((field) => `${untyped(`b.${field}`)} IS ${untyped(`a.${field}`)}`),
     'AND',
   );
   const keysMatch = hasSameKey(was, became);
