@@ -190,6 +190,14 @@ describe('a full-text index that does not hold all of its source', () => {
     expect(await fails('undo_change', {})).toContain('what its triggers leave out');
   });
 
+  it.for([
+    [DI, true],
+    ['', false],
+  ])('is named when its triggers come back: %#', async ([later, isNamed]) => {
+    const { ok } = await changed(SHOP + SEARCH, 'DROP TRIGGER added', later);
+    expect((await ok('undo_change', {})).includes('"search" missed writes')).toBe(isNamed);
+  });
+
   it('keeps no entry for a row that the undo removes', async () => {
     const { ok, rows } = await changed(MANY + UNINDEXED, DI);
     await ok('undo_change', {});

@@ -32,14 +32,14 @@ import { VirtualTables } from './virtual.ts';
 
 /**
  * Takes a change back, in an open transaction with foreign keys off. The tracker sees all that it does.
- * It stops halfway if obstacles block it.
+ * It stops halfway if obstacles block it. Gives notes for the reply.
  */
 export function reverse(
   database: Database,
   record: ChangeRecord,
   obstacles: Obstacles,
   tracker: Tracker,
-): void {
+): string[] {
   // Shadow tables are written to directly.
   database.unsafeMode();
   const mayBeRenumbered = schemaVersion(database) !== record.schemaVersion;
@@ -50,7 +50,7 @@ export function reverse(
     .filter((table) => !isInternal(nameIn(table)))
     .map((table) => virtual.plan(table));
   const header = planHeader(site, record);
-  if (obstacles.isBlocking) return;
+  if (obstacles.isBlocking) return [];
 
   const isRelocated = tables.some((table) => table.isRelocated);
   const internal = new InternalTables(site, record.tables);
@@ -65,7 +65,7 @@ export function reverse(
   for (const row of objects.restore)
     if (row.type === 'index') tracker.define(() => restoreIndex(site, row));
   orphans.settle(tracker);
-  if (obstacles.isBlocking) return;
+  if (obstacles.isBlocking) return [];
   internal.restore(tracker);
   tracker.define(() => restoreSchema(site, record, objects, tables));
 
@@ -73,6 +73,12 @@ export function reverse(
   if (record.schema || isRelocated) announceSchema(database);
   virtual.repair();
   database.exec(header);
+  return virtual
+    .neglected()
+    .map(
+      (name) =>
+        `The full-text index ${shown(name)} missed writes while its triggers were gone: insert its 'rebuild' command.`,
+    );
 }
 
 /** Gives the SQL that sets the header back. */

@@ -70,7 +70,7 @@ function attemptUndo(
     else if (change.isPending) await history.acknowledge(change);
 
     const tracker = new Tracker(database, settings);
-    reverse(database, record, obstacles, tracker);
+    const notes = reverse(database, record, obstacles, tracker);
     if (obstacles.isBlocking) return undefined;
     const difference = tracker.finish();
     if (!force && !obstacles.isEmpty) throw obstacles.refusal(new Effect(difference).would);
@@ -94,6 +94,7 @@ function attemptUndo(
     const sentences = [
       `${effect}.`,
       !obstacles.isEmpty && `It went over later work: ${obstacles}.`,
+      ...notes,
       note,
       obstacle && `This was not recorded: ${obstacle}.`,
       recording && `Change ${recording.id}.`,

@@ -84,6 +84,21 @@ export class VirtualTables {
     }
   }
 
+  /**
+   * Names the indexes that have their triggers back, and missed writes meanwhile. They are not rebuilt,
+   * as they may have been just so before the change.
+   */
+  neglected(): string[] {
+    const schema = readSchema(this.#site.database);
+    const isResumed = ({ name, source }: VirtualTable): boolean =>
+      source !== undefined &&
+      upkeepOf(this.#site.schema, name) === 'none' &&
+      upkeepOf(schema, name) === 'plain';
+    return virtualTablesIn(schema)
+      .filter((table) => isResumed(table) && this.#isStale(table))
+      .map(({ name }) => name);
+  }
+
   #shadowRecords({ shadows }: VirtualTable): TableRecord[] {
     return this.#records.filter(({ became }) => became && shadows.includes(became.name));
   }
