@@ -157,8 +157,8 @@ async function carryOut(plan: Plan, work: Work): Promise<string> {
   const { paths, loss, keptBytes = loss?.bytes ?? 0, undoes } = plan;
   let begun: { operation: Operation; summary?: string; id?: number } | undefined;
   const begin: Begin = async (effect, summary) => {
-    const options = { copiedBytes: loss?.isMoved ? 0 : undefined };
-    const recording = await timeline?.history.begin<Steps>(keptBytes, signal, options);
+    const copiedBytes = loss?.isMoved ? 0 : keptBytes;
+    const recording = await timeline?.history.begin<Steps>(keptBytes, signal, copiedBytes);
     const description = { kind: KIND, principal, paths, effect, undoes };
     const operation = new Operation(work, recording && { recording, description });
     begun = { operation, summary, id: recording?.id };

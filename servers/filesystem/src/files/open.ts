@@ -14,7 +14,7 @@ import { FileError, hasCode, lstatIfPresent } from '@tenon-mcp/protocol/roots';
 import { formatSize } from '../reply.ts';
 import { NotFound } from '../sandbox/errors.ts';
 import type { Pinned, RealPath, Sandbox } from '../sandbox/sandbox.ts';
-import { SAMPLE_BYTES } from '../text/encoding.ts';
+import { endOf, SAMPLE_BYTES } from '../text/encoding.ts';
 
 export const CHUNK_BYTES: number = 1024 * 1024;
 
@@ -63,9 +63,7 @@ export class OpenFile implements Disposable {
     return buffer.subarray(0, filled);
   }
 
-  /** The last bytes that show how lines end. */
-  readonly readEnd = (): Buffer =>
-    this.readAt(Math.max(this.stats.size - SAMPLE_BYTES, 0), SAMPLE_BYTES);
+  readonly readEnd = (): Buffer => endOf(this);
 
   readWhole(limit: number, advice: string): Buffer {
     if (this.stats.size <= limit) return this.readAt(0, this.stats.size || CHUNK_BYTES);

@@ -66,6 +66,14 @@ export class Encoding {
 export const utf8: Encoding = new Encoding('utf-8', false);
 const MARKED = (['utf-8', 'utf-16le', 'utf-16be'] as const).map((name) => new Encoding(name, true));
 
+/** The last bytes, which show how lines end. */
+export function endOf(source: {
+  size: number;
+  readAt(position: number, length: number): Buffer;
+}): Buffer {
+  return source.readAt(Math.max(source.size - SAMPLE_BYTES, 0), SAMPLE_BYTES);
+}
+
 /** From a file's first bytes. `readEnd` gives its last ones, where `start` is not all of it. */
 export function encodingOf(start: Buffer, readEnd = (): Buffer => start): Encoding {
   const plain = MARKED.find(({ mark }) => mark.equals(start.subarray(0, mark.length))) ?? utf8;

@@ -5,7 +5,7 @@ import { FileError } from '@tenon-mcp/protocol/roots';
 import type { OpenFile } from '../files/open.ts';
 import { blocksOf, type Source } from '../files/source.ts';
 import type { Caveat } from '../files/write.ts';
-import { type Encoding, encodingOf, SAMPLE_BYTES, utf8 } from './encoding.ts';
+import { type Encoding, encodingOf, endOf, SAMPLE_BYTES, utf8 } from './encoding.ts';
 import { isMostlyCrlf } from './line-ends.ts';
 
 export const MAX_EDIT_BYTES: number = 32 * 1024 * 1024;
@@ -59,9 +59,7 @@ export function encodeToAppend(file: OpenFile, text: string): Encoded {
 }
 
 export async function countLines(source: Source, signal: AbortSignal): Promise<number> {
-  const readEnd = (): Buffer =>
-    source.readAt(Math.max(source.size - SAMPLE_BYTES, 0), SAMPLE_BYTES);
-  const encoding = encodingOf(source.readAt(0, SAMPLE_BYTES), readEnd);
+  const encoding = encodingOf(source.readAt(0, SAMPLE_BYTES), () => endOf(source));
   let [lines, position, lastEnd] = [0, 0, encoding.mark.length];
   for await (const block of blocksOf(source, signal)) {
     for (const end of encoding.lineEnds(block)) {

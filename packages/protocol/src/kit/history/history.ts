@@ -41,11 +41,6 @@ export interface HistorySettings {
   maxBytes: number;
 }
 
-export interface BeginOptions {
-  /** How much of the payload needs free disk, where the rest is only moved. */
-  copiedBytes?: number;
-}
-
 /** Spares each change a look at all entries. Only `next` must be exact; a sweep corrects the rest. */
 interface Ledger {
   next: number;
@@ -75,7 +70,10 @@ export class History {
     this.#root = join(settings.directory, `v${FORMAT_VERSION}`);
   }
 
-  /** Why a change whose payload takes `bytes` cannot be recorded, where that is known beforehand. */
+  /**
+   * Why a change whose payload takes `bytes` cannot be recorded, where that is known beforehand.
+   * `copiedBytes` of them need free disk; the rest is only moved.
+   */
   obstacle(bytes: number, copiedBytes: number = bytes): string | undefined {
     const { maxBytes } = this.settings;
     if (bytes + ENTRY_BYTES > maxBytes) {
@@ -98,7 +96,7 @@ export class History {
   async begin<Data>(
     bytes: number,
     signal: AbortSignal,
-    { copiedBytes = bytes }: BeginOptions = {},
+    copiedBytes: number = bytes,
   ): Promise<Recording<Data>> {
     const obstacle = this.obstacle(bytes, copiedBytes);
     if (obstacle) throw new CannotRecord(obstacle);
