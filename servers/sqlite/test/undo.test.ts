@@ -632,3 +632,16 @@ describe('the history', () => {
     expect(statSync(entry(1, 'rows.db')).mode & 0o077).toBe(0);
   });
 });
+
+it('later work that a redo has brought back stands in the way again', async () => {
+  const rename = (name) => `UPDATE customer SET name = '${name}' WHERE id = 1`;
+  const { ok, fails, rows, path, before } = await changed(SHOP, rename('model'), rename('user'));
+  await ok('undo_change', { id: 1, force: true });
+  await ok('undo_change', { id: 2 });
+  expect(await fails('undo_change', { id: 1 })).toMatch(
+    /would destroy later work: change 3 .*force/,
+  );
+  expect(rows('SELECT name FROM customer WHERE id = 1')).toEqual(['user']);
+  await ok('undo_change', { id: 1, force: true });
+  expect(dump(path)).toEqual(before);
+});

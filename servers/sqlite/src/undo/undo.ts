@@ -69,6 +69,9 @@ function attemptUndo(
       obstacles.add('it was interrupted, and later writes hide whether it took effect');
     else if (change.isPending) await history.acknowledge(change);
 
+    // A redo's record holds all that it brought back, so the rows alone would not show this.
+    if (change.id !== id && wasForced(history, change.undoes))
+      obstacles.add(`change ${change.id} brought back work that a forced undo had gone over`);
     const tracker = new Tracker(database, settings);
     const notes = reverse(database, record, obstacles, tracker);
     if (obstacles.isBlocking) return undefined;
@@ -104,6 +107,13 @@ function attemptUndo(
       changedTables: redefinedTables(difference),
     };
   });
+}
+
+function wasForced(history: History, undoId: number | undefined): boolean {
+  for (const { id, effect } of history.changes(KIND)) {
+    if (id === undoId) return effect.endsWith(FORCED);
+  }
+  return false;
 }
 
 /** However long a chain of undos grows, it names the first change once, and says which way it goes. */
